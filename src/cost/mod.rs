@@ -1,0 +1,73 @@
+//! What code costs: the interface that extraction asks through, and the models behind it.
+
+mod ir_size;
+
+pub use ir_size::IrSize;
+
+use crate::ir::function::Usage;
+use crate::ir::{Constant, Flags, Id, Node, Op, Term, Type};
+
+/// A cost in hundredths of a cycle or of an instruction.
+pub type Cost = u32;
+
+/// One cycle, or one instruction.
+pub const UNIT: Cost = 100;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Operand<'a> {
+    pub ty: Type,
+    pub constant: Option<&'a Constant>,
+}
+
+/// An operation as a cost model sees it.
+#[derive(Clone, Debug)]
+pub struct Operation<'a> {
+    pub op: Op,
+    pub flags: Flags,
+    pub ty: Type,
+    pub operands: smallvec::SmallVec<[Operand<'a>; 3]>,
+    pub place: Place,
+}
+
+/// Where an operation stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Place {
+    /// What consumes it, for the root of a region. Any other node is a plain value.
+    pub usage: Usage,
+    /// In a loop, constants are loaded once before it.
+    pub in_loop: bool,
+}
+
+impl<'a> Operation<'a> {
+    pub fn new(node: &Node, place: Place, operand: impl Fn(Id) -> Operand<'a>) -> Operation<'a> {
+        let operands = node.args().iter().map(|&arg| operand(arg)).collect();
+        Operation { op: node.op, flags: node.flags, ty: node.ty, operands, place }
+    }
+
+    pub fn in_term(term: &'a Term, id: Id, place: Place) -> Operation<'a> {
+        Operation::new(&term[id], place, |arg| Operand { ty: term[arg].ty, constant: term.constant(arg) })
+    }
+}
+
+/// Prices operations. It is never asked about inputs, constants or hedges.
+pub trait CostModel: Sync {
+    /// The cost of `operation`, with that of making its constant operands.
+    fn cost(&self, operation: &Operation<'_>) -> Cost;
+
+    /// What is saved when `operand`, which has no other user, becomes part of the instruction of `user`,
+    /// whose operand number `position` it is.
+    fn fusion(&self, _user: &Operation<'_>, _position: usize, _operand: &Operation<'_>) -> Cost {
+        0
+    }
+
+    /// The least saving that is worth a rewrite, given how far the model can be trusted.
+    fn least_saving(&self) -> Cost {
+        1
+    }
+
+    /// Whether costs follow IR instructions. Then an instruction that takes several nodes costs one,
+    /// and so does each constant expression. Otherwise each node counts, and the linker pays for those.
+    fn counts_ir(&self) -> bool {
+        false
+    }
+}

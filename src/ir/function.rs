@@ -1,0 +1,139 @@
+//! A function as eqfold sees it, and the edits that it asks for. Nothing here needs LLVM.
+
+use super::{Endian, Id, Term};
+
+/// A block's place in [`Function::blocks`].
+pub type BlockId = usize;
+
+/// The dataflow and the control flow of one function's reachable blocks.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// Every value of a type that eqfold knows, in the order of the blocks and of their instructions.
+    /// What it does not understand is an `Input` whose number is its own id.
+    pub values: Term,
+    /// One entry for each of `values`.
+    pub info: Vec<ValueInfo>,
+    /// In reverse postorder, so that the entry is first and dominators precede what they dominate.
+    pub blocks: Vec<Block>,
+    /// In the order of their values.
+    pub phis: Vec<Phi>,
+    /// In program order.
+    pub assumes: Vec<Assume>,
+    pub endian: Endian,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// An argument, a global, or a constant that is not an expression.
+    Outside,
+    Instruction,
+    /// A constant expression, imported anew for each use and placed just before its user.
+    Expression,
+    /// A step of an instruction that takes several nodes. LLVM has no value for it.
+    Part,
+}
+
+/// What consumes a value, where that changes what the value costs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Usage {
+    #[default]
+    Value,
+    /// Only the address of loads and stores.
+    Address,
+    /// Only the condition of branches.
+    Branch,
+    /// Only `llvm.assume`, to which it is a fact worth keeping.
+    Assumption,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ValueInfo {
+    pub origin: Origin,
+    pub block: BlockId,
+    /// Uses by other nodes of the function, and by anything else in LLVM but debug records.
+    pub uses: u32,
+    pub usage: Usage,
+    /// The input is neither undef nor poison.
+    pub well_defined: bool,
+    /// Each lane of the input is poison, or lies from the first bound up to the second, with wrapping
+    /// and both included.
+    pub range: Option<(u128, u128)>,
+    /// The input is a `freeze` of this value.
+    pub freezes: Option<Id>,
+}
+
+impl ValueInfo {
+    pub fn new(origin: Origin, block: BlockId) -> ValueInfo {
+        ValueInfo {
+            origin,
+            block,
+            uses: 0,
+            usage: Usage::Value,
+            well_defined: false,
+            range: None,
+            freezes: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// With repeats: a branch's true then false target, or a switch's default then its cases.
+    pub successors: Vec<BlockId>,
+    pub exit: Exit,
+}
+
+/// How a block chooses its successor.
+#[derive(Clone, Debug, Default)]
+pub enum Exit {
+    #[default]
+    Other,
+    Branch(Id),
+    /// The value, and the constant of each case.
+    Switch(Id, Vec<u128>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Phi {
+    pub value: Id,
+    /// Empty if a predecessor is unreachable or a value is of no type that eqfold knows.
+    pub incoming: Vec<(BlockId, Id)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Assume {
+    pub condition: Id,
+    pub block: BlockId,
+    /// The first value that comes after the call.
+    pub before: Id,
+}
+
+/// A replacement for all uses of one value.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub root: Id,
+    pub replacement: Replacement,
+    /// Inputs that the replacement must see frozen.
+    pub frozen: Vec<Id>,
+    /// Existing instructions below the replacement whose operands must become the frozen inputs too.
+    pub rewired: Vec<Id>,
+}
+
+/// In these terms an `Input`'s number is the id of a value of the function, which is never a `Part`.
+#[derive(Clone, Debug)]
+pub enum Replacement {
+    /// Fresh instructions, just before the root.
+    Term(Term),
+    /// A new phi in the block of the phi `beside`. Each term is one input or one constant.
+    Phi { beside: Id, incoming: Vec<(BlockId, Term)> },
+}
+
+impl Function {
+    pub fn info(&self, value: Id) -> &ValueInfo {
+        &self.info[usize::from(value)]
+    }
+
+    pub fn phi(&self, value: Id) -> Option<&Phi> {
+        self.phis.binary_search_by_key(&value, |phi| phi.value).ok().map(|index| &self.phis[index])
+    }
+}

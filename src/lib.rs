@@ -1,0 +1,4 @@
+//! A peephole optimizer for LLVM IR.
+
+pub mod cost;
+pub mod ir;
