@@ -1,0 +1,52 @@
+//! The command line. Each subcommand is a file with its `Args` and a `run`.
+
+use std::io::{self, Write};
+use std::panic;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Any error, or a message: `Err(format!(..).into())`. It is shown after `error: `.
+type Error = Box<dyn std::error::Error + Send + Sync>;
+
+/// What a subcommand gives. `ExitCode::FAILURE` is for a verdict that it has already shown.
+type Outcome = Result<ExitCode, Error>;
+
+/// A peephole optimizer for LLVM IR
+#[derive(Parser)]
+#[command(name = "eqfold", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {}
+    }
+}
+
+pub fn run() -> ExitCode {
+    panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
+        let cause = panic.payload_as_str().unwrap_or("unknown cause");
+        complain(&format!("internal failure{place}: {cause}"));
+    }));
+    match panic::catch_unwind(|| Cli::parse().command.run()) {
+        Ok(Ok(code)) => code,
+        Ok(Err(error)) => {
+            complain(&error.to_string());
+            ExitCode::FAILURE
+        }
+        Err(_) => ExitCode::FAILURE,
+    }
+}
+
+fn complain(message: &str) {
+    let message = message.strip_prefix("error: ").unwrap_or(message).trim_end();
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "error: {message}");
+}
