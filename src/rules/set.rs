@@ -1,0 +1,178 @@
+//! A set of rule files, loaded.
+
+use rustc_hash::FxHashMap;
+
+use super::expand::Scope;
+use super::instance::Terms;
+use super::rule::{Family, Rule, RuleForm};
+use super::source::{Diagnostic, Error, Mistakes, Source, Span};
+use super::syntax::{self, Form};
+use super::tree::Tree;
+
+/// The file whose abbreviations every other file sees.
+const PRELUDE: &str = "prelude.rules";
+const DECLARATIONS: [&str; 4] = ["rule", "define", "class", "test"];
+
+/// Rules, ready to match.
+#[derive(Clone, Debug)]
+pub struct RuleSet {
+    pub sources: Vec<Source>,
+    pub families: Vec<Family>,
+    pub rules: Vec<Rule>,
+    /// The `(test ...)` forms that stand outside any rule.
+    pub tests: Vec<Span>,
+    pub tree: Tree,
+}
+
+/// A `(gives BEFORE AFTER)` or an `(unchanged BEFORE)`, each with any number of `:given FACT`.
+#[derive(Clone, Debug)]
+pub struct Example {
+    pub span: Span,
+    /// `BEFORE`, then `AFTER` if there is one.
+    pub terms: Terms,
+}
+
+impl RuleSet {
+    /// The rules of `sources` alone.
+    pub fn load(sources: Vec<Source>) -> Result<RuleSet, Error> {
+        let mut set = RuleSet {
+            sources,
+            families: Vec::new(),
+            rules: Vec::new(),
+            tests: Vec::new(),
+            tree: Tree::new([]),
+        };
+        let mut errors = Vec::new();
+        let prelude = set.prelude(&mut errors);
+        let mut names = FxHashMap::default();
+        for source in 0..set.sources.len() {
+            let (scope, forms) = set.read(source, &prelude, &mut errors);
+            errors.extend(forms.iter().filter_map(|form| set.declare(form, &scope, &mut names).err()));
+        }
+        if !errors.is_empty() {
+            return Err(set.mistakes(errors));
+        }
+        set.tree = Tree::new(set.rules.iter().enumerate());
+        Ok(set)
+    }
+
+    /// Matches only the rules that `keep` accepts from now on. All rules keep their numbers.
+    pub fn enable_only(&mut self, keep: impl Fn(usize, &Rule) -> bool) {
+        self.tree = Tree::new(self.rules.iter().enumerate().filter(|&(index, rule)| keep(index, rule)));
+    }
+
+    /// The rule's name, with its variant if it has one.
+    pub fn name(&self, rule: &Rule) -> String {
+        let name = &self.families[rule.family].name;
+        if rule.variant.is_empty() { name.clone() } else { format!("{name}[{}]", rule.variant) }
+    }
+
+    pub fn source(&self, span: Span) -> &Source {
+        &self.sources[span.source as usize]
+    }
+
+    /// `file:line`.
+    pub fn place(&self, span: Span) -> String {
+        format!("{}:{}", self.source(span).path, self.source(span).line(span))
+    }
+
+    fn mistakes(&self, errors: Vec<Diagnostic>) -> Error {
+        Error::Mistakes(Mistakes::new(errors, &self.sources))
+    }
+
+    fn prelude(&self, errors: &mut Vec<Diagnostic>) -> Scope {
+        let source = self.sources.iter().position(|source| source.file_name() == PRELUDE);
+        source.map(|source| self.read(source, &Scope::default(), errors).0).unwrap_or_default()
+    }
+
+    /// A file's abbreviations, and its other forms.
+    fn read(&self, source: usize, prelude: &Scope, errors: &mut Vec<Diagnostic>) -> (Scope, Vec<Form>) {
+        let file = &self.sources[source];
+        let mut scope = if file.file_name() == PRELUDE { Scope::default() } else { prelude.clone() };
+        let mut forms = syntax::read(&file.text, source as u32, errors);
+        forms.retain(|form| {
+            let outcome = match form.call() {
+                Some(("define", parts)) => scope.define(form, parts),
+                Some(("class", parts)) => scope.class(form, parts),
+                _ => return true,
+            };
+            errors.extend(outcome.err());
+            false
+        });
+        (scope, forms)
+    }
+
+    fn declare(
+        &mut self,
+        form: &Form,
+        scope: &Scope,
+        names: &mut FxHashMap<String, Span>,
+    ) -> Result<(), Diagnostic> {
+        match form.call() {
+            Some(("test", examples)) => self.tests.extend(examples.iter().map(|example| example.span)),
+            Some(("rule", parts)) => {
+                let rule = RuleForm::parse(form, parts)?;
+                if let Some(first) = names.insert(rule.family.name.clone(), form.span) {
+                    let error =
+                        rule.name_span.error(format!("a rule named `{}` already exists", rule.family.name));
+                    return Err(error.help(format!("the first is at {}", self.place(first))));
+                }
+                self.rules.extend(rule.variants(scope, self.families.len())?);
+                self.families.push(rule.family);
+            }
+            other => {
+                let error =
+                    form.span.error("expected `(rule ...)`, `(define ...)`, `(class ...)` or `(test ...)`");
+                return Err(error.suggest(other.map_or("", |(word, _)| word), DECLARATIONS));
+            }
+        }
+        Ok(())
+    }
+
+    /// The tests written in source number `source`, in order. Loading does not look into them.
+    pub fn examples(&self, source: usize) -> Result<Vec<Example>, Error> {
+        let mut errors = Vec::new();
+        let (scope, forms) = self.read(source, &self.prelude(&mut errors), &mut errors);
+        let is_test = |form: &&Form| {
+            self.tests.contains(&form.span)
+                || self.families.iter().any(|family| family.tests.contains(&form.span))
+        };
+        let mut examples = Vec::new();
+        for form in forms.iter().flat_map(|form| form.list().unwrap_or_default()).filter(is_test) {
+            let usage = || form.span.error("expected `(gives BEFORE AFTER)` or `(unchanged TERM)`");
+            let terms = match form.call() {
+                Some(("gives", parts)) => terms_and_facts(&scope, parts, 2).ok_or_else(usage).flatten(),
+                Some(("unchanged", parts)) => terms_and_facts(&scope, parts, 1).ok_or_else(usage).flatten(),
+                _ => Err(usage()),
+            };
+            match terms {
+                Ok(terms) => examples.push(Example { span: form.span, terms }),
+                Err(error) => errors.push(error),
+            }
+        }
+        if errors.is_empty() { Ok(examples) } else { Err(self.mistakes(errors)) }
+    }
+
+    /// Reads `TERM [:given FACT]...`, in which the prelude's abbreviations may be used.
+    pub fn parse_term(&self, text: &str) -> Result<Terms, Error> {
+        let sources = [Source::new("the term", text)];
+        let mut errors = Vec::new();
+        let forms = syntax::read(&sources[0].text, 0, &mut errors);
+        if errors.is_empty() {
+            let usage = || forms.last().map_or(Span::default(), |form| form.span).error("expected one term");
+            match terms_and_facts(&self.prelude(&mut Vec::new()), &forms, 1).ok_or_else(usage).flatten() {
+                Ok(terms) => return Ok(terms),
+                Err(error) => errors.push(error),
+            }
+        }
+        Err(Error::Mistakes(Mistakes::new(errors, &sources)))
+    }
+}
+
+/// `None` unless `parts` is `count` terms and then pairs of `:given` and a fact.
+fn terms_and_facts(scope: &Scope, parts: &[Form], count: usize) -> Option<Result<Terms, Diagnostic>> {
+    let (roots, rest) = parts.split_at_checked(count)?;
+    let facts = rest.chunks(2).map(|pair| pair.get(1).filter(|_| pair[0].atom() == Some(":given")));
+    let facts: Vec<&Form> = facts.collect::<Option<_>>()?;
+    Some(Terms::parse(scope, &roots.iter().collect::<Vec<_>>(), &facts))
+}
