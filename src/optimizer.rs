@@ -1,0 +1,131 @@
+//! The pipeline: cut functions into regions, solve each distinct one, and plan the edits.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::cost::{Cost, CostModel};
+use crate::engine::{Budget, Effort, Outcome};
+use crate::extract::Solution;
+use crate::ir::function::{Edit, Function, Replacement};
+use crate::ir::{Id, Op, Term};
+use crate::region::{Cutter, Memo, Problem};
+use crate::rules::RuleSet;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub effort: Effort,
+    /// Replaces the budget of `effort`.
+    pub budget: Option<Budget>,
+    /// Solve regions on the current rayon pool, and not on the calling thread alone.
+    pub parallel: bool,
+}
+
+/// A function, and what code costs in it.
+#[derive(Clone, Copy)]
+pub struct Job<'f, 'c> {
+    pub function: &'f Function,
+    pub costs: &'c dyn CostModel,
+}
+
+/// An edit that makes a function cheaper.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub edit: Edit,
+    pub before: Cost,
+    pub after: Cost,
+    /// The region that was solved, if the edit came from one.
+    pub rewrite: Option<Rewrite>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rewrite {
+    pub problem: Arc<Problem>,
+    pub solution: Arc<Solution>,
+    /// The function's value for each node of the problem, but for the last few, which spell out facts.
+    pub values: Vec<Id>,
+}
+
+#[derive(Debug)]
+pub struct Optimizer {
+    pub rules: RuleSet,
+    pub options: Options,
+}
+
+impl Optimizer {
+    pub fn new(rules: RuleSet, options: Options) -> Optimizer {
+        Optimizer { rules, options }
+    }
+
+    pub fn budget(&self) -> Budget {
+        self.options.budget.unwrap_or(self.options.effort.budget())
+    }
+
+    /// Saturates one problem and extracts its cheapest term.
+    pub fn solve(&self, _problem: &Problem, _costs: &dyn CostModel) -> Outcome {
+        Outcome::default()
+    }
+
+    /// The changes for each job, last root first. Any subset of them can be committed together.
+    pub fn plan<'c>(&self, jobs: &[Job<'_, 'c>], memo: &mut Memo<'c>) -> Vec<Vec<Change>> {
+        let budget = self.budget();
+        let (mut regions, mut values) = (Vec::new(), Vec::new());
+        for (index, job) in jobs.iter().enumerate() {
+            let mut cutter = Cutter::new(job.function, &budget, job.costs.counts_ir());
+            while let Some(region) = cutter.next_region() {
+                let start = values.len();
+                values.extend_from_slice(&region.values);
+                regions.push((index, memo.intern(&region.problem, job.costs), start..values.len()));
+            }
+        }
+        memo.solve_new(self.options.parallel, |problem, costs| self.solve(problem, costs));
+        let mut changes = vec![Vec::new(); jobs.len()];
+        for (index, id, range) in regions {
+            if let Some(solution) = memo.outcome(id).solution.clone() {
+                let rewrite =
+                    Rewrite { problem: memo.problem(id).clone(), solution, values: values[range].to_vec() };
+                changes[index].push(rewrite.into_change());
+            }
+        }
+        changes.iter_mut().for_each(defer_conflicts);
+        changes
+    }
+}
+
+impl Rewrite {
+    fn into_change(self) -> Change {
+        let value = |node: &Id| self.values[usize::from(*node)];
+        let mut term = Term::default();
+        for (id, node) in self.solution.term.iter() {
+            match node.op {
+                Op::Input => term.push(node.with_number(self.values[node.number()].into())),
+                _ => term.push_copy(&self.solution.term, id, |arg| arg),
+            };
+        }
+        let edit = Edit {
+            root: value(&self.problem.root),
+            replacement: Replacement::Term(term),
+            frozen: self.solution.frozen.iter().map(value).collect(),
+            rewired: self.solution.rewired.iter().map(value).collect(),
+        };
+        Change { edit, before: self.solution.before, after: self.solution.after, rewrite: Some(self) }
+    }
+}
+
+/// A change that counts on a freeze below an instruction loses it if that instruction is replaced.
+/// The later root wins, and the other change waits for the next round.
+fn defer_conflicts(changes: &mut Vec<Change>) {
+    let mut pinned = FxHashSet::default();
+    changes.retain(|change| {
+        let is_free = !pinned.contains(&change.edit.root);
+        if let Some(Rewrite { problem, solution, values }) = change.rewrite.as_ref().filter(|_| is_free)
+            && !solution.rewired.is_empty()
+        {
+            let kept = solution.term.nodes().iter().filter(|node| node.op == Op::Input);
+            let below = problem.term.cone(kept.map(|node| Id::from(node.number())));
+            pinned
+                .extend(values.iter().zip(below).filter(|(_, is_below)| *is_below).map(|(&value, _)| value));
+        }
+        is_free
+    });
+}

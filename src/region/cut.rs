@@ -1,0 +1,222 @@
+//! Chooses the roots of a function, and grows a region from each.
+
+use super::conditions::{Condition, Conditions};
+use super::{Flow, Input, Problem, Role};
+use crate::cost::Place;
+use crate::engine::Budget;
+use crate::ir::function::{Function, Origin};
+use crate::ir::{Constant, Id, Node, Op, Type};
+
+/// A problem, and where it stands in its function.
+#[derive(Clone, Debug, Default)]
+pub struct Region {
+    pub problem: Problem,
+    /// The function's value for each node, but for the last few, which spell out facts.
+    pub values: Vec<Id>,
+}
+
+/// What the cutter notes about one value of the function.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    /// Uses by what is not dead.
+    live_uses: u32,
+    /// Uses by the nodes that die with the present root.
+    owned_uses: u32,
+    /// Its node in the present region.
+    node: Id,
+    is_reached: bool,
+    /// The present region looks into it.
+    is_open: bool,
+    is_owned: bool,
+    /// A later region has had the chance to improve it.
+    is_covered: bool,
+    /// An improvement cannot be carried through its user, so it needs a region of its own.
+    is_root: bool,
+}
+
+/// Gives the regions of one function, from the last root to the first.
+pub struct Cutter<'a> {
+    function: &'a Function,
+    budget: &'a Budget,
+    /// Whether moving an instruction into a loop costs nothing.
+    ignores_loops: bool,
+    flow: Flow,
+    conditions: Conditions,
+    marks: Vec<Mark>,
+    /// The values below this are still to be considered as roots.
+    remaining: usize,
+    /// The values of the present region, each with its distance from the root.
+    reached: Vec<(Id, usize)>,
+    known: Vec<Condition>,
+    region: Region,
+}
+
+impl<'a> Cutter<'a> {
+    pub fn new(function: &'a Function, budget: &'a Budget, ignores_loops: bool) -> Cutter<'a> {
+        let flow = Flow::new(&function.blocks);
+        let mut marks: Vec<Mark> =
+            function.info.iter().map(|info| Mark { live_uses: info.uses, ..Mark::default() }).collect();
+        for (id, node) in function.values.iter().rev() {
+            if marks[usize::from(id)].live_uses == 0 {
+                for &arg in node.args() {
+                    marks[usize::from(arg)].live_uses = marks[usize::from(arg)].live_uses.saturating_sub(1);
+                }
+            }
+        }
+        Cutter {
+            function,
+            budget,
+            ignores_loops,
+            conditions: Conditions::new(function, &flow),
+            flow,
+            marks,
+            remaining: function.values.len(),
+            reached: Vec::new(),
+            known: Vec::new(),
+            region: Region::default(),
+        }
+    }
+
+    /// The next region. It borrows buffers that the one after it reuses.
+    pub fn next_region(&mut self) -> Option<&Region> {
+        let root = (0..self.remaining).rev().map(Id::from).find(|&value| self.is_root(value))?;
+        self.remaining = root.into();
+        self.reach(root, 0);
+        self.grow(0, self.budget.region_size);
+        self.find_owned(root);
+        self.gather_facts(root);
+        self.write(root);
+        for (value, _) in self.reached.drain(..) {
+            let mark = &mut self.marks[usize::from(value)];
+            *mark = Mark { owned_uses: 0, is_reached: false, is_open: false, is_owned: false, ..*mark };
+        }
+        Some(&self.region)
+    }
+
+    fn mark(&mut self, value: Id) -> &mut Mark {
+        &mut self.marks[usize::from(value)]
+    }
+
+    fn is_root(&self, value: Id) -> bool {
+        let mark = &self.marks[usize::from(value)];
+        (mark.is_root || !mark.is_covered)
+            && mark.live_uses > 0
+            && !self.function.values[value].args().is_empty()
+            && self.function.info(value).origin != Origin::Part
+    }
+
+    fn reach(&mut self, value: Id, distance: usize) {
+        if !std::mem::replace(&mut self.mark(value).is_reached, true) {
+            self.reached.push((value, distance));
+        }
+    }
+
+    /// Opens up to `room` more values, nearest first, starting at place `next` in `reached`.
+    fn grow(&mut self, mut next: usize, mut room: usize) {
+        let is_fact = next > 0;
+        while let Some(&(value, distance)) = self.reached.get(next) {
+            next += 1;
+            let node = &self.function.values[value];
+            // A loose operation that stays may disagree with a fresh copy of it.
+            let is_opaque =
+                self.is_loose(value) && (is_fact || distance > 0 && self.mark(value).live_uses > 1);
+            let fits = room > 0 && distance < self.budget.region_depth && !is_opaque;
+            if !node.args().is_empty() && (fits || self.function.info(value).origin == Origin::Part) {
+                room = room.saturating_sub(1);
+                self.mark(value).is_open = true;
+                node.args().iter().for_each(|&arg| self.reach(arg, distance + 1));
+            }
+        }
+    }
+
+    fn is_loose(&self, value: Id) -> bool {
+        let node = &self.function.values[value];
+        node.is_loose() || node.op == Op::Hedge && self.function.values[node.arg(0)].is_loose()
+    }
+
+    fn find_owned(&mut self, root: Id) {
+        let function = self.function;
+        let home = self.flow.loop_header(function.info(root).block);
+        self.reached.sort_unstable();
+        for place in (0..self.reached.len()).rev() {
+            let value = self.reached[place].0;
+            let (node, info, mark) = (&function.values[value], function.info(value), *self.mark(value));
+            let is_near = self.ignores_loops || self.flow.loop_header(info.block) == home;
+            if value != root && !(mark.is_open && mark.owned_uses == mark.live_uses && is_near) {
+                if info.origin != Origin::Part && self.is_loose(value) {
+                    self.mark(value).is_open = false;
+                }
+                continue;
+            }
+            *self.mark(value) = Mark { is_owned: true, is_covered: true, ..mark };
+            let is_part = |value: &Id| function.info(*value).origin == Origin::Part;
+            let stays_whole = node.op == Op::Hedge || is_part(&value) || node.args().iter().any(is_part);
+            for &arg in node.args() {
+                self.mark(arg).owned_uses += 1;
+                self.mark(arg).is_root |= stays_whole || node.op.can_trap();
+            }
+        }
+    }
+
+    /// Takes in the conditions on the region's values, then those on the conditions' own values.
+    fn gather_facts(&mut self, root: Id) {
+        let (block, own) = (self.function.info(root).block, self.reached.len());
+        self.known.clear();
+        let mut next = 0;
+        while next < self.reached.len() && self.known.len() < self.budget.facts {
+            let (value, _) = self.reached[if next < own { own - 1 - next } else { next }];
+            let (old, start) = (self.known.len(), self.reached.len());
+            for condition in self.conditions.about(value, root, block, &self.flow) {
+                if self.known.len() < self.budget.facts && !self.known.contains(condition) {
+                    self.known.push(*condition);
+                }
+            }
+            (old..self.known.len()).for_each(|index| self.reach(self.known[index].value, 0));
+            self.grow(start, self.budget.fact_size * (self.known.len() - old));
+            next += 1;
+        }
+        if self.reached.len() > own {
+            self.reached.sort_unstable();
+        }
+    }
+
+    fn write(&mut self, root: Id) {
+        let Cutter { function, marks, region: Region { problem, values }, .. } = self;
+        problem.clear();
+        values.clear();
+        for &(value, _) in &self.reached {
+            let (node, info, mark) =
+                (&function.values[value], function.info(value), marks[usize::from(value)]);
+            let id = if node.op == Op::Hedge && mark.is_open {
+                let operand = marks[usize::from(node.arg(0))].node;
+                problem.term.push(Node::hedge(node.ty, operand, values.len()))
+            } else if mark.is_open || node.op == Op::Const {
+                problem.term.push_copy(&function.values, value, |arg| marks[usize::from(arg)].node)
+            } else {
+                problem.inputs.push(Input { well_defined: info.well_defined, range: info.range });
+                problem.term.push(Node::input(node.ty, problem.inputs.len() - 1))
+            };
+            marks[usize::from(value)].node = id;
+            values.push(value);
+            problem.roles.push(match info.origin {
+                Origin::Part if mark.is_open => Role::Part,
+                _ if !mark.is_owned => Role::Shared,
+                Origin::Expression => Role::Expression,
+                _ => Role::Owned,
+            });
+        }
+        for condition in &self.known {
+            let mut node = marks[usize::from(condition.value)].node;
+            if let Some(bits) = condition.equals {
+                let constant = problem.term.push_constant(Constant::splat(problem.term[node].ty, bits));
+                node = problem.term.push(Node::new(Op::Eq, Type::BOOL, &[node, constant]));
+                problem.roles.extend([Role::Shared, Role::Part]);
+            }
+            problem.facts.push((node, condition.holds));
+        }
+        let info = function.info(root);
+        problem.root = marks[usize::from(root)].node;
+        problem.place = Place { usage: info.usage, in_loop: self.flow.loop_header(info.block).is_some() };
+        problem.endian = function.endian;
+    }
+}

@@ -1,0 +1,12 @@
+//! Cuts a function into small problems that can be solved apart, and remembers the answers.
+
+mod conditions;
+mod cut;
+mod flow;
+mod memo;
+mod problem;
+
+pub use cut::{Cutter, Region};
+pub use flow::Flow;
+pub use memo::{Memo, ProblemId};
+pub use problem::{Input, Problem, Role};
