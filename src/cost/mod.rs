@@ -1,8 +1,18 @@
 //! What code costs: the interface that extraction asks through, and the models behind it.
 
+mod form;
 mod ir_size;
+mod machine;
+mod row;
+mod table;
+mod target;
 
+pub use form::{Form, Fusion, Permute, Variant};
 pub use ir_size::IrSize;
+pub use machine::{Machine, TOKEN};
+pub use row::{Price, Row};
+pub use table::{Table, TableError};
+pub use target::{Architecture, Features, Objective, Target, WrongArchitecture};
 
 use crate::ir::function::Usage;
 use crate::ir::{Constant, Flags, Id, Node, Op, Term, Type};
@@ -69,5 +79,10 @@ pub trait CostModel: Sync {
     /// and so does each constant expression. Otherwise each node counts, and the linker pays for those.
     fn counts_ir(&self) -> bool {
         false
+    }
+
+    /// The target and its table, if costs are those of machine code.
+    fn machine(&self) -> Option<&Machine> {
+        None
     }
 }

@@ -1,0 +1,50 @@
+//! The cost model of a real machine.
+
+use std::sync::Arc;
+
+use super::{
+    Cost, CostModel, Form, IrSize, Objective, Operation, Permute, Place, Price, Table, Target, UNIT,
+};
+use crate::ir::Type;
+
+/// What an operation costs beyond its machine code, so that ties go to smaller IR.
+pub const TOKEN: Cost = 2;
+
+/// Prices operations by a table, in cycles or in code size.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub target: Target,
+    pub objective: Objective,
+    pub table: Arc<Table>,
+}
+
+impl Machine {
+    pub fn new(target: Target, objective: Objective, table: Arc<Table>) -> Machine {
+        Machine { target, objective, table }
+    }
+
+    /// One figure for `price`. In a loop, where iterations overlap, latency counts for less.
+    pub fn weigh(&self, price: Price, place: Place) -> Cost {
+        if self.objective == Objective::CodeSize {
+            return (price.instructions * UNIT + price.bytes * UNIT / 4) / 2;
+        }
+        let latency = price.latency / if place.in_loop { 10 } else { 3 };
+        latency + price.throughput + price.instructions * UNIT / 10
+    }
+
+    /// The price of one step of a shuffle, if the target has it at this type. Floats count as integers.
+    pub fn permute(&self, permute: Permute, ty: Type) -> Option<Price> {
+        let ty = Type::int(ty.width()).with_lanes(ty.lanes);
+        self.table.price(Form::Permute(permute), ty).filter(|_| self.target.has_vectors())
+    }
+}
+
+impl CostModel for Machine {
+    fn cost(&self, operation: &Operation<'_>) -> Cost {
+        IrSize.cost(operation) + TOKEN
+    }
+
+    fn machine(&self) -> Option<&Machine> {
+        Some(self)
+    }
+}

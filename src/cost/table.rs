@@ -1,0 +1,209 @@
+//! Cost tables, and the TOML files that hold them.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::{fmt, fs};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{Architecture, Features, Form, Price, Row, Target};
+use crate::ir::Type;
+
+const VERSION: i64 = 1;
+const LARGEST_FILE: u64 = 4 << 20;
+
+/// The measured prices of one CPU.
+#[derive(Debug)]
+pub struct Table {
+    pub architecture: Architecture,
+    pub cpu: String,
+    /// By [`Form::index`].
+    rows: Vec<Option<Box<LazyRow>>>,
+}
+
+/// A run needs few rows of a built-in table, so each is read when it is first asked for.
+#[derive(Debug)]
+struct LazyRow {
+    text: String,
+    row: OnceLock<Box<Row>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum TableError {
+    #[error("cannot read {path}: {cause}")]
+    Read { path: String, cause: std::io::Error },
+    #[error("{path} is larger than a cost table may be ({} MiB)", LARGEST_FILE >> 20)]
+    TooLarge { path: String },
+    #[error("{path}:{line}: {message}")]
+    Invalid { path: String, line: usize, message: String },
+}
+
+type Section = BTreeMap<Spanned<String>, Spanned<String>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version", deserialize_with = "known_version")]
+    _version: (),
+    architecture: Architecture,
+    cpu: String,
+    #[serde(default)]
+    operations: Section,
+    #[serde(default)]
+    fusions: Section,
+    #[serde(default)]
+    permutes: Section,
+}
+
+fn known_version<'de, D: serde::Deserializer<'de>>(input: D) -> Result<(), D::Error> {
+    match i64::deserialize(input)? {
+        VERSION => Ok(()),
+        other => Err(serde::de::Error::custom(format!(
+            "this is version {other} of the format, and eqfold reads version {VERSION}"
+        ))),
+    }
+}
+
+macro_rules! built_in {
+    ($($architecture:ident $cpu:literal $file:literal,)*) => {
+        [$((Architecture::$architecture, $cpu, include_str!(concat!("../../targets/", $file, ".toml"))),)*]
+    };
+}
+
+/// The first of each architecture is its default.
+const BUILT_IN: &[(Architecture, &str, &str)] = &built_in![
+    AArch64 "generic" "aarch64",
+    AArch64 "neoverse-n1" "aarch64-neoverse-n1",
+    AArch64 "neoverse-v2" "aarch64-neoverse-v2",
+    AArch64 "cortex-a55" "aarch64-cortex-a55",
+    AArch64 "apple-m1" "aarch64-apple-m1",
+    Arm "cortex-a57" "arm-cortex-a57",
+    Arm "cortex-a9" "arm-cortex-a9",
+    X86_64 "x86-64" "x86-64",
+    X86_64 "x86-64-v3" "x86-64-v3",
+    X86_64 "znver3" "x86-64-znver3",
+];
+
+impl Table {
+    pub fn new(architecture: Architecture, cpu: String) -> Table {
+        Table { architecture, cpu, rows: (0..Form::COUNT).map(|_| None).collect() }
+    }
+
+    /// The table of the target's CPU, or else the default of its architecture.
+    pub fn built_in(target: &Target) -> Option<Arc<Table>> {
+        static TABLES: [OnceLock<Arc<Table>>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
+        let find = |cpu: Option<&str>| {
+            BUILT_IN.iter().position(|&(architecture, name, _)| {
+                Some(architecture) == target.architecture && cpu.is_none_or(|cpu| cpu == name)
+            })
+        };
+        // AVX2 changes too many prices for the baseline's table to serve, and so does its absence.
+        let index = match (target.architecture?, target.features.contains(Features::AVX2)) {
+            (Architecture::X86_64, false) => find(None),
+            (Architecture::X86_64, true) => {
+                find(Some(&target.cpu)).filter(|_| target.cpu != "x86-64").or_else(|| find(Some("x86-64-v3")))
+            }
+            _ => find(Some(&target.cpu)).or_else(|| find(None)),
+        }?;
+        let load = || Table::load(BUILT_IN[index].2, false).map(Arc::new).expect("built-in tables load");
+        Some(TABLES[index].get_or_init(load).clone())
+    }
+
+    pub fn read(path: &Path) -> Result<Table, TableError> {
+        let (name, mut bytes) = (path.display().to_string(), Vec::new());
+        let failed = |cause| TableError::Read { path: name.clone(), cause };
+        fs::File::open(path)
+            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+            .map_err(failed)?;
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Err(TableError::TooLarge { path: name });
+        }
+        Table::parse(&name, &std::io::read_to_string(&bytes[..]).map_err(failed)?)
+    }
+
+    /// Reads and checks all of `text`. `path` is for errors.
+    pub fn parse(path: &str, text: &str) -> Result<Table, TableError> {
+        let text = text.trim_start_matches('\u{feff}');
+        Table::load(text, true).map_err(|(offset, message)| {
+            let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+            TableError::Invalid { path: path.into(), line, message }
+        })
+    }
+
+    /// An error is an offset into `text` and a message.
+    fn load(text: &str, check_rows: bool) -> Result<Table, (usize, String)> {
+        let file: File = toml::from_str(text)
+            .map_err(|error| (error.span().map_or(0, |span| span.start), error.message().to_owned()))?;
+        let mut table = Table::new(file.architecture, file.cpu);
+        let sections =
+            [("operations", file.operations), ("fusions", file.fusions), ("permutes", file.permutes)];
+        for (section, rows) in sections {
+            for (name, row) in rows {
+                let form = Form::from_name(section, name.get_ref())
+                    .ok_or_else(|| (name.span().start, unknown_row(section, name.get_ref())))?;
+                if check_rows {
+                    check_row(text, row.span(), row.get_ref())?;
+                }
+                table.set_text(form, row.into_inner());
+            }
+        }
+        Ok(table)
+    }
+
+    fn set_text(&mut self, form: Form, text: String) {
+        self.rows[form.index()] = Some(Box::new(LazyRow { text, row: OnceLock::new() }));
+    }
+
+    pub fn set(&mut self, form: Form, row: &Row) {
+        self.set_text(form, row.to_string());
+    }
+
+    pub fn row(&self, form: Form) -> Option<&Row> {
+        let LazyRow { text, row } = self.rows[form.index()].as_deref()?;
+        Some(row.get_or_init(|| Box::new(read_row(text).expect("rows are checked before they are kept"))))
+    }
+
+    pub fn price(&self, form: Form, ty: Type) -> Option<Price> {
+        self.row(form)?.get(ty)
+    }
+}
+
+/// An error is a line of `text` and a message.
+fn read_row(text: &str) -> Result<Row, (&str, String)> {
+    let mut row = Row::default();
+    text.lines().try_for_each(|line| row.read_line(line).map_err(|message| (line, message)))?;
+    Ok(row)
+}
+
+fn check_row(file: &str, span: Range<usize>, text: &str) -> Result<(), (usize, String)> {
+    let offset = |line| span.start + file[span.clone()].rfind(line).unwrap_or(0);
+    read_row(text).map(drop).map_err(|(line, message)| (offset(line), message))
+}
+
+fn unknown_row(section: &str, name: &str) -> String {
+    let short: String = name.chars().take(60).collect();
+    let names = Form::all().filter(|form| form.section() == section).map(|form| form.to_string());
+    let nearest = names.min_by_key(|known| strsim::damerau_levenshtein(known, &short)).unwrap_or_default();
+    format!("[{section}] has no row `{short}`; the nearest is `{nearest}`")
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "# A cost table for eqfold, made by `eqfold calibrate` from llvm-mca's estimates.")?;
+        writeln!(f, "# Each line of a row: latency, reciprocal throughput, instructions, bytes, types.")?;
+        writeln!(f, "version = {VERSION}\narchitecture = \"{}\"", self.architecture)?;
+        writeln!(f, "cpu = {}", toml::Value::from(self.cpu.as_str()))?;
+        let mut section = "";
+        for (form, row) in Form::all().filter_map(|form| Some((form, self.row(form)?))) {
+            if std::mem::replace(&mut section, form.section()) != section {
+                writeln!(f, "\n[{section}]")?;
+            }
+            writeln!(f, "\"{form}\" = '''\n{row}'''")?;
+        }
+        Ok(())
+    }
+}
