@@ -1,5 +1,6 @@
 //! A peephole optimizer for LLVM IR.
 
+pub mod analysis;
 mod built_in;
 pub mod cost;
 pub mod engine;
