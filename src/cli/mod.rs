@@ -1,5 +1,7 @@
 //! The command line. Each subcommand is a file with its `Args` and a `run`.
 
+mod calibrate;
+
 use std::io::{self, Write};
 use std::panic;
 use std::process::ExitCode;
@@ -21,11 +23,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Make a cost table for a CPU, with llc and llvm-mca
+    Calibrate(calibrate::Args),
+}
 
 impl Command {
     fn run(self) -> Outcome {
-        match self {}
+        match self {
+            Command::Calibrate(args) => calibrate::run(args),
+        }
     }
 }
 

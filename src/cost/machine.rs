@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{
-    Cost, CostModel, Form, IrSize, Objective, Operation, Permute, Place, Price, Table, Target, UNIT,
-};
+use super::{Cost, CostModel, Form, Objective, Operation, Permute, Place, Price, Table, Target, UNIT};
 use crate::ir::Type;
 
 /// What an operation costs beyond its machine code, so that ties go to smaller IR.
 pub const TOKEN: Cost = 2;
+
+/// Keeps the sum over a region far from overflow.
+const LARGEST_COST: Cost = 10_000 * UNIT;
 
 /// Prices operations by a table, in cycles or in code size.
 #[derive(Clone, Debug)]
@@ -26,10 +27,10 @@ impl Machine {
     /// One figure for `price`. In a loop, where iterations overlap, latency counts for less.
     pub fn weigh(&self, price: Price, place: Place) -> Cost {
         if self.objective == Objective::CodeSize {
-            return (price.instructions * UNIT + price.bytes * UNIT / 4) / 2;
+            return (price.instructions * UNIT + price.bytes * UNIT / 4).min(LARGEST_COST) / 2;
         }
         let latency = price.latency / if place.in_loop { 10 } else { 3 };
-        latency + price.throughput + price.instructions * UNIT / 10
+        (latency + price.throughput + price.instructions * UNIT / 10).min(LARGEST_COST)
     }
 
     /// The price of one step of a shuffle, if the target has it at this type. Floats count as integers.
@@ -41,7 +42,11 @@ impl Machine {
 
 impl CostModel for Machine {
     fn cost(&self, operation: &Operation<'_>) -> Cost {
-        IrSize.cost(operation) + TOKEN
+        self.weigh(self.price(operation), operation.place) + self.constants_cost(operation) + TOKEN
+    }
+
+    fn fusion(&self, user: &Operation<'_>, position: usize, operand: &Operation<'_>) -> Cost {
+        self.fusion_saving(user, position, operand).unwrap_or(0)
     }
 
     fn machine(&self) -> Option<&Machine> {

@@ -1,12 +1,18 @@
 //! What code costs: the interface that extraction asks through, and the models behind it.
 
+mod calibrate;
+mod constants;
 mod form;
+mod fusion;
 mod ir_size;
+mod lowering;
 mod machine;
 mod row;
 mod table;
 mod target;
+pub mod tools;
 
+pub use calibrate::calibrate;
 pub use form::{Form, Fusion, Permute, Variant};
 pub use ir_size::IrSize;
 pub use machine::{Machine, TOKEN};
@@ -52,6 +58,20 @@ impl<'a> Operation<'a> {
     pub fn new(node: &Node, place: Place, operand: impl Fn(Id) -> Operand<'a>) -> Operation<'a> {
         let operands = node.args().iter().map(|&arg| operand(arg)).collect();
         Operation { op: node.op, flags: node.flags, ty: node.ty, operands, place }
+    }
+
+    /// The value in every lane of an operand, if that is one constant.
+    fn splat(&self, operand: usize) -> Option<u128> {
+        self.operands.get(operand)?.constant?.as_splat()
+    }
+
+    /// For an operation with two operands: the constant that it applies, on either side if it commutes.
+    fn applied_constant(&self) -> Option<u128> {
+        self.splat(1).or_else(|| self.splat(0).filter(|_| self.op.commutes()))
+    }
+
+    fn has_constant(&self) -> bool {
+        self.operands.iter().any(|operand| operand.constant.is_some())
     }
 
     pub fn in_term(term: &'a Term, id: Id, place: Place) -> Operation<'a> {
