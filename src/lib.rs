@@ -6,10 +6,14 @@ pub mod cost;
 pub mod engine;
 pub mod extract;
 pub mod ir;
+#[cfg(feature = "llvm")]
+pub mod llvm;
 mod optimizer;
+mod output;
 pub mod region;
 pub mod rules;
 
 pub use engine::{Budget, Effort};
 pub use optimizer::{Change, Job, Optimizer, Options, Rewrite};
+pub use output::write_whole;
 pub use region::Memo;

@@ -1,6 +1,8 @@
 //! The command line. Each subcommand is a file with its `Args` and a `run`.
 
 mod calibrate;
+#[cfg(feature = "llvm")]
+mod opt;
 
 use std::io::{self, Write};
 use std::panic;
@@ -24,6 +26,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Optimize an LLVM module
+    #[cfg(feature = "llvm")]
+    Opt(opt::Args),
     /// Make a cost table for a CPU, with llc and llvm-mca
     Calibrate(calibrate::Args),
 }
@@ -31,6 +36,8 @@ enum Command {
 impl Command {
     fn run(self) -> Outcome {
         match self {
+            #[cfg(feature = "llvm")]
+            Command::Opt(args) => opt::run(args),
             Command::Calibrate(args) => calibrate::run(args),
         }
     }

@@ -1,0 +1,118 @@
+// What LLVM's C API cannot do with modules and targets. `mod.rs` declares and documents each function.
+
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+
+using namespace llvm;
+
+namespace {
+
+struct Text {
+  const char *Start;
+  size_t Length;
+  operator StringRef() const { return {Start, Length}; }
+};
+
+// A stream that appends to a Rust `Vec<u8>`.
+struct Sink {
+  void *Bytes;
+  void (*Append)(void *, const char *, size_t);
+};
+
+class SinkStream : public raw_ostream {
+  Sink To;
+  uint64_t Written = 0;
+
+  void write_impl(const char *Start, size_t Length) override {
+    To.Append(To.Bytes, Start, Length);
+    Written += Length;
+  }
+  uint64_t current_pos() const override { return Written; }
+
+public:
+  explicit SinkStream(Sink To) : To(To) {}
+  ~SinkStream() override { flush(); }
+};
+
+std::unique_ptr<MCSubtargetInfo> subtarget(StringRef Name, StringRef Cpu, StringRef Features) {
+  static bool Ready = (InitializeAllTargetInfos(), InitializeAllTargetMCs(), true);
+  (void)Ready;
+  std::string Error;
+  Triple T(Name);
+  const Target *Found = TargetRegistry::lookupTarget(T, Error);
+  return std::unique_ptr<MCSubtargetInfo>(Found ? Found->createMCSubtargetInfo(T, Cpu, Features) : nullptr);
+}
+
+} // namespace
+
+extern "C" {
+
+Module *eqfold_parse(LLVMContext *Context, Text Bytes, Text Name, Text DefaultTriple, Sink Errors) {
+  auto Layout = [&](StringRef Own, StringRef OwnLayout) -> std::optional<std::string> {
+    Triple T(Own.empty() ? StringRef(DefaultTriple) : Own);
+    if (!OwnLayout.empty() || T.getArch() == Triple::UnknownArch)
+      return std::nullopt;
+    return T.computeDataLayout();
+  };
+  SMDiagnostic Mistake;
+  auto M = parseIR(MemoryBufferRef(Bytes, Name), Mistake, *Context, ParserCallbacks(Layout));
+  if (!M) {
+    SinkStream Out(Errors);
+    Mistake.print(nullptr, Out, /*ShowColors=*/false, /*ShowKindLabel=*/false);
+  } else if (M->getTargetTriple().empty()) {
+    M->setTargetTriple(Triple(StringRef(DefaultTriple)));
+  }
+  return M.release();
+}
+
+void eqfold_write(const Module *M, bool AsText, Sink To) {
+  SinkStream Out(To);
+  if (AsText)
+    M->print(Out, nullptr);
+  else
+    WriteBitcodeToFile(*M, Out, /*ShouldPreserveUseListOrder=*/true);
+}
+
+void eqfold_architecture(Text Name, Sink To) {
+  Triple T{StringRef(Name)};
+  auto Arch = T.getArch() == Triple::thumb ? Triple::arm : T.getArch() == Triple::thumbeb ? Triple::armeb : T.getArch();
+  if (Arch != Triple::UnknownArch)
+    SinkStream(To) << Triple::getArchTypeName(Arch);
+}
+
+void eqfold_cpus(Text Name, Sink To) {
+  SinkStream Out(To);
+  if (auto Info = subtarget(Name, "", ""))
+    for (const SubtargetSubTypeKV &Cpu : Info->getAllProcessorDescriptions())
+      Out << Cpu.Key << ' ';
+}
+
+bool eqfold_is_cpu(Text Name, Text Cpu) {
+  auto Info = subtarget(Name, "", "");
+  return Info && Info->isCPUStringValid(Cpu);
+}
+
+void eqfold_features(Text Name, Text Cpu, Text Amendments, Sink To) {
+  auto Base = subtarget(Name, "", "");
+  if (!Base)
+    return;
+  // LLVM would print a warning for a CPU or a feature that it does not know.
+  auto Info = subtarget(Name, Base->isCPUStringValid(Cpu) ? StringRef(Cpu) : "", "");
+  SubtargetFeatures Wanted{StringRef(Amendments)};
+  for (StringRef Flag : Wanted.getFeatures()) {
+    auto Named = [&](const SubtargetFeatureKV &Feature) { return Flag.drop_front() == Feature.Key; };
+    if (SubtargetFeatures::hasFlag(Flag) && any_of(Info->getAllProcessorFeatures(), Named))
+      Info->ApplyFeatureFlag(Flag);
+  }
+  SinkStream Out(To);
+  for (const SubtargetFeatureKV &Feature : Info->getEnabledProcessorFeatures())
+    Out << Feature.Key << ' ';
+}
+}

@@ -1,0 +1,195 @@
+//! Applies the edits of one snapshot to its LLVM function.
+//!
+//! All replacements are built from the old values first. Then the roots are replaced, and dead code goes last.
+
+use llvm_sys::LLVMOpcode::{LLVMExtractValue, LLVMPHI};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::bridge;
+use super::builder::{Builder, as_constant};
+use super::handle::Value;
+use super::import::Snapshot;
+use super::overflow;
+use super::spelling::sees_denormals;
+use crate::ir::function::{BlockId, Edit, Origin, Replacement};
+use crate::ir::{Id, Op, Term, Type};
+
+pub struct Commit<'a> {
+    snapshot: &'a Snapshot,
+    roots: FxHashSet<Id>,
+    rewired: FxHashSet<Id>,
+    freezes: FxHashMap<Id, Value>,
+    /// Each root with what replaces it.
+    replacements: Vec<(Id, Value)>,
+    /// Instructions that may be dead at the end.
+    suspects: Vec<Value>,
+}
+
+impl<'a> Commit<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Commit<'a> {
+        let (roots, rewired, freezes) = Default::default();
+        Commit { snapshot, roots, rewired, freezes, replacements: Vec::new(), suspects: Vec::new() }
+    }
+
+    fn value(&self, id: Id) -> Value {
+        self.snapshot.values[usize::from(id)]
+    }
+
+    /// Builds the replacement. `false` if LLVM has no place for it, or it clashes with an earlier edit.
+    pub fn stage(&mut self, edit: &Edit) -> bool {
+        // An instruction that is rewired to a freeze must stay, or its replacement would see the unfrozen value.
+        let clashes = self.roots.contains(&edit.root)
+            || self.rewired.contains(&edit.root)
+            || edit.rewired.iter().any(|id| self.roots.contains(id));
+        let Some(value) = (!clashes && self.is_possible(edit)).then(|| self.build(edit)).flatten() else {
+            return false;
+        };
+        edit.rewired.iter().for_each(|&id| self.rewire(id, &edit.frozen));
+        self.rewired.extend(&edit.rewired);
+        self.roots.insert(edit.root);
+        self.replacements.push((edit.root, value));
+        true
+    }
+
+    /// Whether its terms are valid IR in this function.
+    fn is_possible(&self, edit: &Edit) -> bool {
+        let function = &self.snapshot.function;
+        let is_valid = |term: &Term| {
+            term[term.root()].ty == function.values[edit.root].ty
+                && term.iter().all(|(_, node)| match node.op {
+                    Op::Input => self.is_spelled(node.number().into(), node.ty),
+                    op if self.snapshot.flushes_denormals && sees_denormals(op) => false,
+                    Op::Gep
+                        if term
+                            .constant(node.arg(2))
+                            .and_then(|stride| stride.as_splat())
+                            .is_none_or(|stride| stride >> 61 != 0) =>
+                    {
+                        false
+                    }
+                    _ => term.is_well_typed(node),
+                })
+        };
+        edit.rewired.iter().all(|&id| self.value(id).is_instruction())
+            && match &edit.replacement {
+                Replacement::Term(term) => is_valid(term),
+                Replacement::Phi { incoming, .. } => incoming.iter().all(|(_, term)| is_valid(term)),
+            }
+    }
+
+    fn is_spelled(&self, id: Id, ty: Type) -> bool {
+        self.snapshot.function.info(id).origin != Origin::Part && self.snapshot.function.values[id].ty == ty
+    }
+
+    fn build(&mut self, edit: &Edit) -> Option<Value> {
+        edit.frozen.iter().try_for_each(|&id| self.freeze(id))?;
+        let (first, root) = (self.suspects.len(), self.value(edit.root));
+        match (self.snapshot.function.info(edit.root).origin, &edit.replacement) {
+            (Origin::Instruction, replacement) => {
+                let value = match replacement {
+                    Replacement::Term(term) if root.is(LLVMPHI) => {
+                        self.term(term, edit, self.point_after(root)?)
+                    }
+                    Replacement::Term(term) => self.term(term, edit, root),
+                    Replacement::Phi { beside, incoming } => self.phi(self.value(*beside), incoming, edit)?,
+                };
+                if self.suspects[first..].contains(&value) {
+                    unsafe { bridge::eqfold_inherit(value.raw(), root.raw()) };
+                }
+                Some(value)
+            }
+            (Origin::Expression, Replacement::Term(term)) => {
+                let &(user, operand) = self.snapshot.sites.get(&edit.root)?;
+                let value = self.term(term, edit, user);
+                let takes_variable = unsafe { bridge::eqfold_takes_variable(user.raw(), operand) };
+                as_constant(value, &self.suspects[first..]).or(takes_variable.then_some(value))
+            }
+            _ => None,
+        }
+    }
+
+    fn point_after(&self, value: Value) -> Option<Value> {
+        Value::new(unsafe { bridge::eqfold_point_after(value.raw(), self.snapshot.handle.raw()) })
+    }
+
+    /// One freeze serves all edits, so it stands right after its operand.
+    fn freeze(&mut self, id: Id) -> Option<()> {
+        if !self.freezes.contains_key(&id) {
+            let value = self.value(id);
+            let freeze = Builder::new(self.point_after(value)?, &mut self.suspects).freeze(value);
+            self.freezes.insert(id, freeze);
+        }
+        Some(())
+    }
+
+    fn term(&mut self, term: &Term, edit: &Edit, before: Value) -> Value {
+        let Snapshot { function, values, .. } = self.snapshot;
+        let (context, freezes) = (super::types::Context::of(before), &self.freezes);
+        Builder::new(before, &mut self.suspects).term(term, |number| {
+            match function.values.constant(number.into()) {
+                Some(constant) => context.constant(constant),
+                None if edit.frozen.contains(&number.into()) => freezes[&number.into()],
+                None => values[number],
+            }
+        })
+    }
+
+    fn phi(&mut self, beside: Value, incoming: &[(BlockId, Term)], edit: &Edit) -> Option<Value> {
+        let mut by_block = FxHashMap::default();
+        for (block, term) in incoming {
+            let block = self.snapshot.blocks[*block];
+            by_block.insert(block, self.term(term, edit, block.terminator()));
+        }
+        let edges = (0..beside.operand_count()).map(|index| beside.incoming_block(index));
+        let edges: Vec<_> =
+            edges.map(|block| Some((block, *by_block.get(&block)?))).collect::<Option<_>>()?;
+        let ty = self.value(edit.root).ty();
+        Some(Builder::new(beside, &mut self.suspects).phi(ty, edges.into_iter()))
+    }
+
+    fn rewire(&self, id: Id, frozen: &[Id]) {
+        let instruction = self.value(id);
+        // The operands of an overflow intrinsic's field are those of the call.
+        let user = if instruction.is(LLVMExtractValue) { instruction.operand(0) } else { instruction };
+        for (operand, index) in user.operands().zip(0..) {
+            if let Some(input) = frozen.iter().find(|&&input| self.value(input) == operand) {
+                user.set_operand(index, self.freezes[input]);
+            }
+        }
+    }
+
+    /// Replaces the roots and deletes what has died. The snapshot is stale after this.
+    pub fn finish(mut self) {
+        let mut replaced = FxHashMap::default();
+        for (root, mut value) in std::mem::take(&mut self.replacements) {
+            while let Some(&newer) = replaced.get(&value) {
+                value = newer;
+            }
+            let old = self.value(root);
+            match self.snapshot.sites.get(&root) {
+                Some(&(user, operand)) => set_operand(user, operand, value),
+                None if value != old => {
+                    old.replace_with(value);
+                    replaced.insert(old, value);
+                    self.suspects.push(old);
+                }
+                None => {}
+            }
+        }
+        overflow::tidy(&mut self.suspects);
+        delete_dead(&self.suspects);
+    }
+}
+
+/// A phi must have one value for all its edges from one block.
+fn set_operand(user: Value, operand: u32, value: Value) {
+    let is_twin = |&index: &u32| user.incoming_block(index) == user.incoming_block(operand);
+    match user.is(LLVMPHI) {
+        true => (0..user.operand_count()).filter(is_twin).for_each(|index| user.set_operand(index, value)),
+        false => user.set_operand(operand, value),
+    }
+}
+
+pub fn delete_dead(suspects: &[Value]) {
+    unsafe { bridge::eqfold_delete_dead(suspects.as_ptr().cast(), suspects.len()) }
+}

@@ -1,0 +1,39 @@
+use std::ffi::{CStr, c_char};
+use std::io;
+use std::sync::OnceLock;
+
+use crate::cost::WrongArchitecture;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {0}: {1}")]
+    Read(String, io::Error),
+    #[error("cannot write {0}: {1}")]
+    Write(String, io::Error),
+    /// LLVM's message, with the place.
+    #[error("{0}")]
+    Parse(String),
+    #[error("{0} is not valid IR: {1}")]
+    Invalid(String, String),
+    #[error("LLVM knows no architecture in the target `{0}`")]
+    UnknownTarget(String),
+    #[error("{name} is for `{own}`, and `{wanted}` is another architecture")]
+    OtherArchitecture { name: String, own: String, wanted: String },
+    #[error("the CPU `{0}` needs a target, and the module names none")]
+    CpuWithoutTarget(String),
+    #[error("LLVM knows no CPU `{cpu}` for `{triple}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    UnknownCpu { cpu: String, triple: String, closest: Option<String> },
+    #[error(transparent)]
+    Table(#[from] WrongArchitecture),
+}
+
+/// Has `give_up` called, for the rest of the process, with the message of any error that LLVM cannot return from.
+pub fn on_fatal_error(give_up: fn(&str) -> !) {
+    static GIVE_UP: OnceLock<fn(&str) -> !> = OnceLock::new();
+    extern "C" fn handler(reason: *const c_char) {
+        GIVE_UP.wait()(&unsafe { CStr::from_ptr(reason) }.to_string_lossy())
+    }
+    if GIVE_UP.set(give_up).is_ok() {
+        unsafe { llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(handler)) }
+    }
+}

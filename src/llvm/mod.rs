@@ -1,0 +1,36 @@
+//! LLVM modules in, and the same modules out with cheaper code. All of eqfold's `unsafe` is here.
+//!
+//! ```
+//! use eqfold::llvm::{Module, Pass, Settings};
+//! use eqfold::rules::RuleSet;
+//! use eqfold::{Optimizer, Options};
+//!
+//! let text = "define i32 @f(i32 %x) { %y = add i32 %x, 0  ret i32 %y }";
+//! let mut module = Module::parse("example.ll", text.into(), None)?;
+//! let optimizer = Optimizer::new(RuleSet::built_in(), Options::default());
+//! let report = Pass::new(&optimizer, &Settings::default()).run(&mut module)?;
+//! assert_eq!(report.rewrites, 1);
+//! assert!(module.to_string().contains("ret i32 %x"));
+//! # Ok::<(), eqfold::llvm::Error>(())
+//! ```
+
+#![allow(unsafe_code)]
+
+mod bridge;
+mod builder;
+mod commit;
+mod error;
+mod handle;
+mod import;
+mod module;
+mod overflow;
+mod pass;
+mod report;
+mod spelling;
+mod target;
+mod types;
+
+pub use error::{Error, on_fatal_error};
+pub use module::Module;
+pub use pass::{Pass, Settings};
+pub use report::{Location, Report, Rewritten};

@@ -1,0 +1,153 @@
+//! The pass over a module: import, plan, commit, and again for the functions that changed.
+
+use std::sync::Arc;
+
+use super::commit::Commit;
+use super::handle::{AttributeKind, Value};
+use super::import::{Snapshot, Tables, import};
+use super::report::Names;
+use super::target::Models;
+use super::{Error, Module, Report, Rewritten};
+use crate::cost::{CostModel, Objective, Table};
+use crate::ir::function::Function;
+use crate::{Change, Job, Memo, Optimizer};
+
+/// Functions are planned together until they have this many values. That keeps threads busy and memory small.
+const BATCH_VALUES: usize = 20_000;
+
+/// Which functions to optimize, and for what.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// By default cycles, and code size in a function that is `optsize` or `minsize`.
+    pub objective: Option<Objective>,
+    /// Replaces each function's `target-cpu`.
+    pub cpu: Option<String>,
+    /// Replaces the built-in cost table.
+    pub table: Option<Arc<Table>>,
+    /// Only the functions with these names, if there are any.
+    pub only: Vec<String>,
+    pub skip: Vec<String>,
+    /// Stop after so many rewrites, to find a faulty one by bisection.
+    pub limit: Option<usize>,
+}
+
+type Filter<'a> = Box<dyn FnMut(&str, &Function, &mut Vec<Change>) + 'a>;
+type Observer<'a> = Box<dyn FnMut(&Rewritten<'_>) + 'a>;
+
+/// Runs an optimizer on LLVM modules.
+pub struct Pass<'a> {
+    optimizer: &'a Optimizer,
+    settings: &'a Settings,
+    costs: Option<&'a dyn CostModel>,
+    filter: Option<Filter<'a>>,
+    observer: Option<Observer<'a>>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(optimizer: &'a Optimizer, settings: &'a Settings) -> Pass<'a> {
+        Pass { optimizer, settings, costs: None, filter: None, observer: None }
+    }
+
+    /// Prices all functions with `costs`, whatever their target.
+    pub fn with_costs(self, costs: &'a dyn CostModel) -> Pass<'a> {
+        Pass { costs: Some(costs), ..self }
+    }
+
+    /// Lets `filter` drop changes before they are made. It gets a function's name, its values and its changes.
+    pub fn with_filter(self, filter: impl FnMut(&str, &Function, &mut Vec<Change>) + 'a) -> Pass<'a> {
+        Pass { filter: Some(Box::new(filter)), ..self }
+    }
+
+    /// Tells `observer` of each rewrite as it is made.
+    pub fn with_observer(self, observer: impl FnMut(&Rewritten<'_>) + 'a) -> Pass<'a> {
+        Pass { observer: Some(Box::new(observer)), ..self }
+    }
+
+    pub fn run(&mut self, module: &mut Module) -> Result<Report, Error> {
+        let mut report = Report::default();
+        let functions = self.choose(module, &mut report);
+        let models = Models::new(&module.triple(), &functions, self.settings)?;
+        let (mut memo, mut tables) = (Memo::default(), Tables::default());
+        let mut waiting = functions.into_iter().peekable();
+        while waiting.peek().is_some() {
+            let mut batch = take_batch(&mut waiting, &mut tables);
+            let rounds = self.optimizer.options.effort.rounds();
+            for round in 1..=rounds {
+                let costs = |snapshot: &Snapshot| self.costs.unwrap_or_else(|| models.of(snapshot.handle));
+                let jobs: Vec<_> = batch
+                    .iter()
+                    .map(|snapshot| Job { function: &snapshot.function, costs: costs(snapshot) })
+                    .collect();
+                let plans = self.optimizer.plan(&jobs, &mut memo);
+                let changed: Vec<_> = std::iter::zip(batch, plans)
+                    .filter_map(|(snapshot, changes)| self.commit(snapshot, changes, &mut report))
+                    .collect();
+                report.changed += if round == 1 { changed.len() } else { 0 };
+                if changed.is_empty() || round == rounds {
+                    break;
+                }
+                batch = changed.into_iter().map(|function| import(function, &mut tables)).collect();
+            }
+        }
+        report.regions = memo.outcomes().len();
+        Ok(report)
+    }
+
+    fn choose(&self, module: &Module, report: &mut Report) -> Vec<Value> {
+        let Settings { only, skip, .. } = self.settings;
+        let [optnone, strictfp] = ["optnone", "strictfp"].map(AttributeKind::named);
+        let is_chosen = |name: String| (only.is_empty() || only.contains(&name)) && !skip.contains(&name);
+        let is_open = |function: &Value| {
+            report.functions += 1;
+            let reason = match () {
+                _ if function.has_attribute(optnone) => &mut report.optnone,
+                _ if function.has_attribute(strictfp) => &mut report.strictfp,
+                _ if !is_chosen(function.name()) => &mut report.not_chosen,
+                _ => return true,
+            };
+            *reason += 1;
+            false
+        };
+        module.functions().filter(is_open).collect()
+    }
+
+    /// The function, if it has changed.
+    fn commit(&mut self, snapshot: Snapshot, mut changes: Vec<Change>, report: &mut Report) -> Option<Value> {
+        if changes.is_empty() {
+            return None;
+        }
+        let planned = changes.len();
+        if let Some(filter) = &mut self.filter {
+            filter(&snapshot.handle.name(), &snapshot.function, &mut changes);
+        }
+        report.held_back += planned - changes.len();
+        let (earlier, names) = (report.rewrites, Names::default());
+        let mut commit = Commit::new(&snapshot);
+        for change in &changes {
+            if self.settings.limit.is_some_and(|limit| report.rewrites >= limit) {
+                report.held_back += 1;
+            } else if commit.stage(&change.edit) {
+                report.rewrites += 1;
+                report.saving += u64::from(change.before.saturating_sub(change.after));
+                if let Some(observer) = &mut self.observer {
+                    let (number, rules) = (report.rewrites, &self.optimizer.rules);
+                    observer(&Rewritten { number, change, rules, snapshot: &snapshot, names: &names });
+                }
+            }
+        }
+        commit.finish();
+        (report.rewrites > earlier).then_some(snapshot.handle)
+    }
+}
+
+fn take_batch(functions: &mut impl Iterator<Item = Value>, tables: &mut Tables) -> Vec<Snapshot> {
+    let (mut batch, mut values) = (Vec::new(), 0);
+    while values < BATCH_VALUES
+        && let Some(function) = functions.next()
+    {
+        let snapshot = import(function, tables);
+        values += snapshot.values.len() + 1;
+        batch.push(snapshot);
+    }
+    batch
+}

@@ -1,0 +1,209 @@
+//! What a pass did, in total and rewrite by rewrite.
+
+use std::cell::OnceCell;
+use std::fmt;
+
+use llvm_sys::LLVMTypeKind::LLVMVoidTypeKind;
+use llvm_sys::prelude::LLVMValueRef;
+use rustc_hash::FxHashMap;
+
+use super::handle::Value;
+use super::import::Snapshot;
+use crate::Change;
+use crate::cost::UNIT;
+use crate::ir::function::Replacement;
+use crate::ir::{Id, Op, Term};
+use crate::region::Role;
+use crate::rules::RuleSet;
+
+/// The totals of one run. It displays as one line, which says why if nothing changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    /// Functions with a body, of which the next three counts were left alone.
+    pub functions: usize,
+    pub optnone: usize,
+    pub strictfp: usize,
+    pub not_chosen: usize,
+    /// Distinct regions that were solved.
+    pub regions: usize,
+    /// Functions that changed.
+    pub changed: usize,
+    pub rewrites: usize,
+    /// Rewrites that the filter or the limit stopped.
+    pub held_back: usize,
+    /// The estimated saving of all rewrites, in hundredths of the cost's unit.
+    pub saving: u64,
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A cost in cycles, bytes or instructions.
+fn units(cost: impl Into<u64>) -> f64 {
+    cost.into() as f64 / f64::from(UNIT)
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let functions = count(self.functions, "function");
+        if self.rewrites > 0 {
+            let (rewrites, saving) = (count(self.rewrites, "rewrite"), units(self.saving));
+            return write!(f, "{rewrites} in {} of {functions}, saving an estimated {saving}", self.changed);
+        }
+        f.write_str("nothing changed: ")?;
+        let left_alone = [
+            (self.optnone, "`optnone`"),
+            (self.strictfp, "`strictfp`"),
+            (self.not_chosen, "left out by name"),
+        ];
+        if self.functions == 0 {
+            return f.write_str("the module defines no function");
+        }
+        if let Some((_, reason)) = left_alone.iter().find(|(number, _)| *number == self.functions) {
+            let hint = if self.optnone > 0 { " (compile with -O1 or higher)" } else { "" };
+            return write!(f, "every function is {reason}{hint}");
+        }
+        if self.held_back > 0 {
+            return write!(f, "every rewrite was held back");
+        }
+        write!(f, "no rule makes any of {} in {functions} cheaper", count(self.regions, "distinct region"))?;
+        left_alone
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .try_for_each(|(number, reason)| write!(f, "; {number} {reason}"))
+    }
+}
+
+/// A place in the source that a module was compiled from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// The numbers that LLVM prints for a function's unnamed values, counted when first asked for.
+#[derive(Default)]
+pub(super) struct Names(OnceCell<FxHashMap<Value, usize>>);
+
+impl Names {
+    fn of(&self, value: Value, function: Value) -> String {
+        match value.name() {
+            name if !name.is_empty() => {
+                format!("{}{}", if value.is_constant() { '@' } else { '%' }, name.escape_debug())
+            }
+            _ if value.is_constant() => format!("`{}`", value.text()),
+            _ => self
+                .0
+                .get_or_init(|| number(function))
+                .get(&value)
+                .map_or("%?".into(), |number| format!("%{number}")),
+        }
+    }
+}
+
+fn number(function: Value) -> FxHashMap<Value, usize> {
+    let body = function.blocks().flat_map(|block| [block.as_value()].into_iter().chain(block.instructions()));
+    let is_numbered = |value: &Value| value.ty().kind() != LLVMVoidTypeKind && value.name().is_empty();
+    function.parameters().chain(body).filter(is_numbered).zip(0..).collect()
+}
+
+/// One rewrite, while the old code is still there. It displays as a short diff.
+pub struct Rewritten<'a> {
+    /// Its place among the module's rewrites, from 1.
+    pub number: usize,
+    pub change: &'a Change,
+    pub(super) rules: &'a RuleSet,
+    pub(super) snapshot: &'a Snapshot,
+    pub(super) names: &'a Names,
+}
+
+impl Rewritten<'_> {
+    pub fn function_name(&self) -> String {
+        self.snapshot.handle.name()
+    }
+
+    fn user(&self) -> Value {
+        let root = self.change.edit.root;
+        self.snapshot.sites.get(&root).map_or(self.snapshot.values[usize::from(root)], |&(user, _)| user)
+    }
+
+    /// The instruction that is replaced, or whose constant expression is.
+    pub fn instruction(&self) -> LLVMValueRef {
+        self.user().raw()
+    }
+
+    pub fn location(&self) -> Option<Location> {
+        self.user().location().map(|(file, line, column)| Location { file, line, column })
+    }
+
+    /// The names of the rules that led to it, each once.
+    pub fn rule_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for &rule in self.change.rewrite.iter().flat_map(|rewrite| &rewrite.solution.rules) {
+            let name = self.rules.name(&self.rules.rules[rule as usize]);
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    /// The costs before and after, and the rules.
+    pub fn summary(&self) -> String {
+        let rules = self.rule_names().join(", ");
+        let by = if rules.is_empty() { "" } else { " by " };
+        format!("cost {} -> {}{by}{rules}", units(self.change.before), units(self.change.after))
+    }
+
+    fn name(&self, id: Id) -> String {
+        match self.snapshot.function.values.constant(id) {
+            Some(constant) => constant.to_string(),
+            None => self.names.of(self.snapshot.values[usize::from(id)], self.snapshot.handle),
+        }
+    }
+
+    fn before(&self) -> String {
+        let Some(rewrite) = &self.change.rewrite else {
+            let root = self.change.edit.root;
+            let is_opaque = self.snapshot.function.values[root].op == Op::Input;
+            let is_part = |id| self.snapshot.function.info(id).origin == crate::ir::function::Origin::Part;
+            let name = |id| (is_opaque || id != root && !is_part(id)).then(|| self.name(id));
+            return self.snapshot.function.values.display(root, &name).to_string();
+        };
+        let problem = &rewrite.problem;
+        let is_kept = |id| problem.role(id) == Role::Shared && problem.term[id].op != Op::Const;
+        let name = |id| is_kept(id).then(|| self.name(rewrite.values[usize::from(id)]));
+        problem.term.display(problem.root, &name).to_string()
+    }
+
+    fn after(&self) -> String {
+        let show = |term: &Term| {
+            let input = |value| match self.change.edit.frozen.contains(&value) {
+                true => format!("(freeze {})", self.name(value)),
+                false => self.name(value),
+            };
+            term.display(term.root(), &|id| {
+                (term[id].op == Op::Input).then(|| input(term[id].number().into()))
+            })
+            .to_string()
+        };
+        match &self.change.edit.replacement {
+            Replacement::Term(term) => show(term),
+            Replacement::Phi { incoming, .. } => {
+                format!("(phi {})", incoming.iter().map(|(_, term)| show(term)).collect::<Vec<_>>().join(" "))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Rewritten<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "@{} {}", self.function_name().escape_debug(), self.name(self.change.edit.root))?;
+        if let Some(Location { file, line, column }) = self.location() {
+            write!(f, " ({}:{line}:{column})", file.escape_debug())?;
+        }
+        write!(f, ": {}\n- {}\n+ {}", self.summary(), self.before(), self.after())
+    }
+}
