@@ -11,9 +11,12 @@ pub mod llvm;
 mod optimizer;
 mod output;
 pub mod region;
+pub mod rule_tests;
 pub mod rules;
+mod simplify;
 
 pub use engine::{Budget, Effort};
 pub use optimizer::{Change, Job, Optimizer, Options, Rewrite};
 pub use output::write_whole;
 pub use region::Memo;
+pub use simplify::Simplified;

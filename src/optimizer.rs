@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::cost::{Cost, CostModel};
-use crate::engine::{Budget, Effort, Outcome};
+use crate::engine::{Budget, Effort, Outcome, Solver, Statistics};
 use crate::extract::Solution;
 use crate::ir::function::{Edit, Function, Replacement};
 use crate::ir::{Id, Op, Term};
@@ -19,6 +19,8 @@ pub struct Options {
     pub budget: Option<Budget>,
     /// Solve regions on the current rayon pool, and not on the calling thread alone.
     pub parallel: bool,
+    /// Keep counts for each rule in each outcome's statistics.
+    pub counts_rules: bool,
 }
 
 /// A function, and what code costs in it.
@@ -62,8 +64,13 @@ impl Optimizer {
     }
 
     /// Saturates one problem and extracts its cheapest term.
-    pub fn solve(&self, _problem: &Problem, _costs: &dyn CostModel) -> Outcome {
-        Outcome::default()
+    pub fn solve(&self, problem: &Problem, costs: &dyn CostModel) -> Outcome {
+        self.solver(costs).solve(problem)
+    }
+
+    pub fn solver<'a>(&'a self, costs: &'a dyn CostModel) -> Solver<'a> {
+        let (budget, counts_rules) = (self.budget(), self.options.counts_rules);
+        Solver { rules: &self.rules, costs, budget, counts_rules, statistics: Statistics::default() }
     }
 
     /// The changes for each job, last root first. Any subset of them can be committed together.

@@ -3,6 +3,8 @@
 mod calibrate;
 #[cfg(feature = "llvm")]
 mod opt;
+mod simplify;
+mod test;
 
 use std::io::{self, Write};
 use std::panic;
@@ -29,6 +31,10 @@ enum Command {
     /// Optimize an LLVM module
     #[cfg(feature = "llvm")]
     Opt(opt::Args),
+    /// Optimize one s-expression term
+    Simplify(simplify::Args),
+    /// Run the tests in rule files
+    Test(test::Args),
     /// Make a cost table for a CPU, with llc and llvm-mca
     Calibrate(calibrate::Args),
 }
@@ -38,6 +44,8 @@ impl Command {
         match self {
             #[cfg(feature = "llvm")]
             Command::Opt(args) => opt::run(args),
+            Command::Simplify(args) => simplify::run(args),
+            Command::Test(args) => test::run(args),
             Command::Calibrate(args) => calibrate::run(args),
         }
     }

@@ -1,14 +1,120 @@
-//! Equality saturation of one problem.
+//! Equality saturation of one problem: lower it, apply rules, split on conditions, and extract.
 
+mod binding;
 mod budget;
+mod graph;
+mod guard;
+mod lower;
+mod matcher;
+mod propagate;
+mod split;
+mod statistics;
 
 use std::sync::Arc;
 
+use binding::{Binding, Obstacle};
 pub use budget::{Budget, Effort};
+pub use graph::{Class, Graph, Member, Reason, Step};
+pub use lower::Lowered;
+pub use statistics::{RuleCounts, Statistics, Stop};
 
-use crate::extract::Solution;
+use crate::cost::CostModel;
+use crate::extract::{Extractor, Solution};
+use crate::ir::{Constant, Id};
+use crate::region::Problem;
+use crate::rules::RuleSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
+    /// `None` unless a cheaper term was found.
     pub solution: Option<Arc<Solution>>,
+    pub statistics: Statistics,
+}
+
+pub struct Solver<'a> {
+    pub rules: &'a RuleSet,
+    pub costs: &'a dyn CostModel,
+    pub budget: Budget,
+    /// Whether to keep counts for each rule.
+    pub counts_rules: bool,
+    pub statistics: Statistics,
+}
+
+impl Solver<'_> {
+    pub fn solve(mut self, problem: &Problem) -> Outcome {
+        // Freezing inputs only adds to what can be found, so one attempt settles most problems.
+        let (lowered, graph) = self.explore(problem, true);
+        let mut solution = self.extract(&lowered, &graph);
+        if let Some(found) =
+            solution.as_ref().filter(|found| found.frozen.iter().any(|id| lowered.frozen.contains(id)))
+        {
+            let (lowered, graph) = self.explore(problem, false);
+            solution = self.extract(&lowered, &graph).filter(|plain| plain.after <= found.after).or(solution);
+        }
+        Outcome { solution: solution.map(Arc::new), statistics: self.statistics }
+    }
+
+    /// The saturated graph of `problem`.
+    pub fn explore<'p>(&mut self, problem: &'p Problem, may_freeze: bool) -> (Lowered<'p>, Graph) {
+        let (lowered, mut graph) = Lowered::new(problem, may_freeze);
+        let mut stop = self.saturate(&mut graph, lowered.root(), self.budget.nodes);
+        if !matches!(stop, Stop::Solved | Stop::Contradiction) {
+            stop = self.split(&mut graph, &lowered, self.budget.split_depth).unwrap_or(stop);
+        }
+        (self.statistics.stop, self.statistics.nodes) = (stop, graph.size());
+        (lowered, graph)
+    }
+
+    fn extract(&self, lowered: &Lowered<'_>, graph: &Graph) -> Option<Solution> {
+        if graph.is_contradictory {
+            let root = lowered.problem.term[lowered.problem.root];
+            return Extractor::replace_with(graph, lowered, self.costs, Constant::poison(root.ty));
+        }
+        let is_untouched = graph.steps.is_empty() && graph.size() == lowered.ids.len();
+        if is_untouched && graph.constant(graph.find(lowered.root())).is_none() {
+            return None;
+        }
+        Extractor::new(graph, lowered, self.costs, &[]).solution()
+    }
+
+    /// Applies rules until nothing is new, adding at most `room` nodes.
+    fn saturate(&mut self, graph: &mut Graph, root: Id, room: usize) -> Stop {
+        let (node_limit, mut matches_left) = (graph.size() + room, self.budget.matches);
+        let mut iterations_left = self.budget.iterations;
+        loop {
+            graph.settle();
+            if graph.is_contradictory {
+                return Stop::Contradiction;
+            } else if graph.constant(graph.find(root)).is_some() {
+                return Stop::Solved;
+            } else if matches_left == 0 {
+                return Stop::Matches;
+            } else if graph.now() == graph.matched_at {
+                return if graph.size() < node_limit { Stop::Saturated } else { Stop::Nodes };
+            } else if iterations_left == 0 {
+                return Stop::Iterations;
+            }
+            self.apply_rules(graph, node_limit, &mut matches_left);
+            iterations_left -= 1;
+        }
+    }
+
+    fn apply_rules(&mut self, graph: &mut Graph, node_limit: usize, matches_left: &mut usize) {
+        self.statistics.iterations += 1;
+        matcher::search(graph, &self.rules.tree, |graph, number, found| {
+            let (root, size) = (graph.members()[found.members[0] as usize].id, graph.size());
+            let outcome = Binding::new(graph, &self.rules.rules[number as usize], found)
+                .and_then(|binding| binding.apply(graph, root, Reason::Rule(number), size < node_limit));
+            if self.counts_rules {
+                let counts = self.statistics.rules.entry(number).or_default();
+                counts.matches += 1;
+                counts.guard_failures += u64::from(matches!(outcome, Err(Obstacle::Guard(_))));
+                counts.applications += u64::from(outcome.is_ok());
+                counts.nodes_added += (graph.size() - size) as u64;
+                counts.unions += u64::from(outcome == Ok(true));
+            }
+            *matches_left -= 1;
+            *matches_left > 0
+        });
+    }
 }

@@ -1,5 +1,11 @@
-use crate::cost::Cost;
-use crate::ir::{Id, Term};
+//! From the best choice for the root to a term that is safe to commit.
+
+use super::Extractor;
+use super::choice::Source;
+use crate::cost::{Cost, CostModel};
+use crate::engine::{Graph, Lowered};
+use crate::ir::{Constant, Id, Node, Op, Term};
+use crate::region::{Problem, Role};
 
 /// A cheaper replacement for the root of a problem.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,4 +20,109 @@ pub struct Solution {
     pub after: Cost,
     /// The rules that led here, as places in `RuleSet::rules`, in the order that they fired.
     pub rules: Vec<u32>,
+}
+
+impl Solution {
+    /// The replacement as a term over the problem's inputs, with its freezes, and its root.
+    /// The term starts with the problem's nodes, under their own ids.
+    pub fn inlined(&self, problem: &Problem) -> (Term, Id) {
+        let (mut whole, mut kept) = (problem.term.clone(), Vec::<Id>::new());
+        for (id, node) in problem.term.iter() {
+            let seen = node.map_args(|arg| kept[usize::from(arg)]);
+            kept.push(match () {
+                _ if self.frozen.contains(&id) => whole.push(Node::new(Op::Freeze, node.ty, &[id])),
+                _ if seen.args() == node.args() => id,
+                _ => whole.push(seen),
+            });
+        }
+        let mut ids = Vec::<Id>::new();
+        for (id, node) in self.term.iter() {
+            ids.push(match node.op {
+                Op::Input => kept[node.number()],
+                _ => whole.push_copy(&self.term, id, |arg| ids[usize::from(arg)]),
+            });
+        }
+        (whole, ids[ids.len() - 1])
+    }
+}
+
+impl<'a> Extractor<'a> {
+    /// The best term for the root, if it saves enough.
+    pub fn solution(&self) -> Option<Solution> {
+        self.finish(self.best(self.lowered.root())?)
+    }
+
+    pub fn replace_with(
+        graph: &'a Graph,
+        lowered: &'a Lowered<'a>,
+        costs: &'a dyn CostModel,
+        constant: Constant,
+    ) -> Option<Solution> {
+        let mut extractor = Extractor::empty(graph, lowered, costs, &[]);
+        let choice = extractor.choices.push_constant(constant);
+        extractor.finish(choice)
+    }
+
+    fn finish(&self, choice: Id) -> Option<Solution> {
+        let problem = self.lowered.problem;
+        if choice == problem.root {
+            return None;
+        }
+        let mut term = Term::default();
+        self.write(choice, &mut term, &mut Vec::new());
+        let kept =
+            term.nodes().iter().zip(term.paths([(term.root(), 1)])).filter(|(node, _)| node.op == Op::Input);
+        let paths = problem.term.paths(kept.map(|(node, paths)| (Id::from(node.number()), paths)));
+        // Each use of undef may see another value, where the e-graph took them all to agree.
+        let needs_freeze = |&id: &Id| match paths[usize::from(id)] {
+            0 => false,
+            1 => self.lowered.frozen.contains(&id),
+            _ => problem.input(id).is_some_and(|input| !input.well_defined),
+        };
+        let frozen: Vec<Id> = (0..paths.len()).map(Id::from).filter(needs_freeze).collect();
+        let rewired = users_of(problem, &frozen, &paths);
+        let before = self.choices.exact_cost(problem.root);
+        let after = self.choices.exact_cost(choice)
+            + frozen.iter().map(|&id| self.choices.freeze_cost(id)).sum::<Cost>();
+        let is_possible = paths[usize::from(problem.root)] == 0
+            && rewired.iter().all(|&id| problem.role(id) != Role::Expression);
+        // Dropping an instruction outright cannot backfire, however little the model thinks that it saves.
+        let least_saving = if term.len() == 1 && frozen.is_empty() { 1 } else { self.costs.least_saving() };
+        (is_possible && after + least_saving <= before).then(|| Solution {
+            term,
+            frozen,
+            rewired,
+            before,
+            after,
+            rules: self.rules_behind(choice),
+        })
+    }
+
+    fn write(&self, id: Id, term: &mut Term, written: &mut Vec<(Id, Id)>) -> Id {
+        if let Some(&(_, place)) = written.iter().find(|(choice, _)| *choice == id) {
+            return place;
+        }
+        let node = self.choices[id].node;
+        let place = match &self.choices[id].source {
+            Source::Kept => term.push(Node::input(node.ty, id.into())),
+            Source::Constant(constant) => term.push_constant(constant.clone()),
+            Source::Fresh { proven, .. } => {
+                let node = node.map_args(|arg| self.write(arg, term, written));
+                term.push(node.with_flags(node.flags | *proven))
+            }
+        };
+        written.push((id, place));
+        place
+    }
+}
+
+/// The instructions with a path to the new root that use one of `inputs`, themselves or in a part.
+fn users_of(problem: &Problem, inputs: &[Id], paths: &[u8]) -> Vec<Id> {
+    let (mut used, mut users) = (inputs.to_vec(), Vec::new());
+    for (id, node) in problem.term.iter().filter(|&(id, _)| paths[usize::from(id)] > 0) {
+        if node.args().iter().any(|arg| used.contains(arg)) {
+            if problem.role(id) == Role::Part { used.push(id) } else { users.push(id) }
+        }
+    }
+    users
 }

@@ -280,6 +280,11 @@ impl Op {
         !matches!(self.signature(), Bitcast | Extract | Insert | Shuffle | Reduce)
     }
 
+    /// Whether it is lanewise with a result of type `ty` and a first operand of type `operand`.
+    pub const fn keeps_lanes(self, ty: Type, operand: Type) -> bool {
+        self.is_lanewise() || matches!(self, Op::Bitcast) && ty.lanes == operand.lanes
+    }
+
     /// Whether a result that is nowhere poison shows that this operand is nowhere poison.
     pub const fn propagates_poison(self, operand: usize) -> bool {
         match self {

@@ -196,6 +196,20 @@ impl Term {
         reached
     }
 
+    /// How many paths lead to each node, up to 255, given how many lead to each of `roots`.
+    pub fn paths(&self, roots: impl IntoIterator<Item = (Id, u8)>) -> Vec<u8> {
+        let mut paths = vec![0u8; self.len()];
+        let add = |paths: &mut [u8], id: Id, more| {
+            paths[usize::from(id)] = paths[usize::from(id)].saturating_add(more)
+        };
+        roots.into_iter().for_each(|(root, count)| add(&mut paths, root, count));
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            let count = paths[index];
+            node.args().iter().for_each(|&arg| add(&mut paths, arg, count));
+        }
+        paths
+    }
+
     pub fn is_well_typed(&self, node: &Node) -> bool {
         let types: smallvec::SmallVec<[Type; 3]> = node.args().iter().map(|&arg| self[arg].ty).collect();
         node.op.accepts(node.ty, &types)

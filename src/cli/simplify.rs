@@ -1,0 +1,53 @@
+//! `eqfold simplify`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use eqfold::cost::{Objective, Target, UNIT};
+use eqfold::rules::RuleSet;
+use eqfold::{Effort, Optimizer, Options};
+
+use super::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An s-expression such as `(sub (add %x:i32 %y) %y)`, then any number of `:given CONDITION`
+    #[arg(required = true, allow_negative_numbers = true)]
+    term: Vec<String>,
+    /// The target triple [default: none, which counts instructions]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    #[arg(long, default_value = "generic", requires = "target")]
+    cpu: String,
+    /// What to make cheaper
+    #[arg(long, value_enum, default_value_t)]
+    cost: Objective,
+    #[arg(long, value_enum, default_value_t)]
+    effort: Effort,
+    /// A rule file or folder. A file replaces the built-in file of its name, or adds
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+    /// Also show the costs and the rules used
+    #[arg(long)]
+    diff: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let options = Options { effort: args.effort, ..Options::default() };
+    let optimizer = Optimizer::new(RuleSet::with_files(&args.rules)?, options);
+    let terms = optimizer.rules.parse_term(&args.term.join(" "))?;
+    let costs = Target::new(&args.target.unwrap_or_default(), &args.cpu).model(args.cost, None)?;
+    let result = optimizer.simplify(&terms, &*costs);
+    let mut out = io::stdout().lock();
+    writeln!(out, "{result}")?;
+    if let Some((before, after)) = result.costs.filter(|_| args.diff) {
+        let units = |cost| f64::from(cost) / f64::from(UNIT);
+        writeln!(out, "; cost {} -> {}", units(before), units(after))?;
+        for rule in result.rules.iter().map(|&rule| &optimizer.rules.rules[rule as usize]) {
+            let place = optimizer.rules.place(optimizer.rules.families[rule.family].span);
+            writeln!(out, "; {} ({place})", optimizer.rules.name(rule))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,86 @@
+//! Decides a rule's guards from constants, facts and the nodes that exist. It adds nothing to the graph.
+
+use super::binding::Binding;
+use super::graph::Graph;
+use crate::analysis::{self, Facts, Known};
+use crate::ir::{Constant, Id, Node, Op, Type};
+use crate::rules::{Pattern, PatternId};
+
+/// What is known of one term of a guard.
+#[derive(Clone)]
+struct Estimate {
+    ty: Type,
+    facts: Facts,
+    constant: Option<Constant>,
+    class: Option<Id>,
+}
+
+impl Estimate {
+    fn known(&self) -> Known<'_> {
+        Known { ty: self.ty, facts: &self.facts, constant: self.constant.as_ref() }
+    }
+}
+
+impl Binding<'_> {
+    /// Whether `condition` is true in each lane, or poison where the rule allows that.
+    pub fn holds(&self, graph: &Graph, condition: PatternId) -> bool {
+        if self.rule.patterns[condition].is_constant() {
+            return self
+                .strict_constant(graph, condition)
+                .is_some_and(|truth| truth.values().all(|lane| lane == 1));
+        }
+        self.estimate(graph, condition).is_some_and(|truth| !truth.facts.contains(0))
+    }
+
+    fn estimate(&self, graph: &Graph, id: PatternId) -> Option<Estimate> {
+        let pattern = &self.rule.patterns[id];
+        let ty = self.types.of(pattern);
+        if pattern.is_constant() {
+            let constant = self.strict_constant(graph, id)?;
+            let (facts, class) = (Facts::of_constant(&constant), graph.lookup_constant(&constant));
+            return Some(Estimate { ty, facts, class, constant: Some(constant) });
+        }
+        if let Pattern::Variable(variable) = pattern.pattern {
+            let class = self.class_of(variable);
+            let Known { facts, constant, .. } = graph.known(class);
+            return Some(Estimate { ty, facts: *facts, constant: constant.cloned(), class: Some(class) });
+        }
+        let arg = |position: usize| self.estimate(graph, pattern.args()[position]);
+        let Some((op, flags)) = self.operation(id) else { return arg(0) };
+        let node = Node::new(op, ty, &[Id::default(); 3][..op.arity()]).with_flags(flags);
+        Some(match op.arity() {
+            1 => combine(graph, node, [arg(0)?]),
+            2 => combine(graph, node, [arg(0)?, arg(1)?]),
+            _ => combine(graph, node, [arg(0)?, arg(1)?, arg(2)?]),
+        })
+    }
+}
+
+/// The estimate of `node`, whose operands are yet to be filled in from `args`.
+fn combine<const N: usize>(graph: &Graph, mut node: Node, args: [Estimate; N]) -> Estimate {
+    let mut facts = analysis::forward(node.op, node.flags, node.ty, &args.each_ref().map(Estimate::known));
+    let has_classes =
+        args.iter().zip(node.args_mut()).all(|(arg, slot)| arg.class.map(|id| *slot = id).is_some());
+    let class = if has_classes { graph.lookup(node) } else { None };
+    if let Some(class) = class {
+        facts.meet(&graph.class(class).facts);
+    }
+    if has_classes
+        && node.op.is_comparison()
+        && facts.as_constant().is_none()
+        && let Some(answer) = graph.implied(node.op, node.arg(0), node.arg(1))
+    {
+        facts.meet(&Facts::of_constant(&Constant::splat(node.ty, answer.into())));
+    }
+    Estimate { ty: node.ty, facts, constant: None, class }
+}
+
+impl Graph {
+    /// The value of a comparison wherever it is not poison, if other comparisons settle it.
+    pub fn implied(&self, op: Op, a: Id, b: Id) -> Option<bool> {
+        let (opposite, swaps) = op.negated()?;
+        let args = if swaps { [b, a] } else { [a, b] };
+        let class = self.lookup(Node::new(opposite, self.class(a).ty.condition(), &args))?;
+        self.class(class).facts.as_constant().map(|value| value == 0)
+    }
+}

@@ -1,0 +1,118 @@
+//! Puts a problem into an e-graph, together with its hypothesis.
+
+use super::graph::{Graph, Reason};
+use crate::analysis::Facts;
+use crate::ir::{Constant, Flags, Id, Op};
+use crate::region::Problem;
+
+/// A problem's nodes in a graph.
+pub struct Lowered<'a> {
+    pub problem: &'a Problem,
+    /// The graph's id for each node.
+    pub ids: Vec<Id>,
+    /// The inputs that are taken not to be poison only because a solution will freeze them.
+    pub frozen: Vec<Id>,
+}
+
+impl<'a> Lowered<'a> {
+    /// With `may_freeze`, inputs whose poison the root might hide are taken to be frozen.
+    pub fn new(problem: &'a Problem, may_freeze: bool) -> (Lowered<'a>, Graph) {
+        let term = &problem.term;
+        let mut graph = Graph::new(problem.endian);
+        graph.is_loose = term.nodes().iter().any(|node| node.is_loose());
+        let is_vector = term[problem.root].ty.is_vector();
+        graph.is_lanewise = is_vector
+            && !graph.is_loose
+            && term.nodes().iter().all(|node| {
+                node.args().first().is_none_or(|&arg| node.op.keeps_lanes(node.ty, term[arg].ty))
+            });
+        // Where the root is poison anything will do, but poison is per lane.
+        let assumes_root = !graph.is_loose && (!is_vector || graph.is_lanewise);
+        let defined = defined_nodes(problem, assumes_root);
+        let mut lowered = Lowered { problem, ids: Vec::with_capacity(term.len()), frozen: Vec::new() };
+        let mut hides_poison = false;
+        for ((id, node), &is_defined) in term.iter().zip(&defined) {
+            let class = match term.constant(id) {
+                Some(constant) => graph.add_constant(constant.clone()),
+                None => graph.add(node.map_args(|arg| lowered.id(arg)), is_defined),
+            };
+            lowered.ids.push(class);
+            hides_poison |= node.op == Op::Select;
+            if is_defined || problem.input(id).is_some_and(|input| input.well_defined) {
+                graph.learn_defined(class);
+            }
+            if let Some((low, high)) = problem.input(id).and_then(|input| input.range) {
+                graph.learn(class, &Facts::in_range(node.ty, low, high));
+            }
+            if node.op == Op::Hedge {
+                graph.refine(class, lowered.id(node.arg(0)), Reason::Weakened);
+            }
+        }
+        for &(condition, value) in &problem.facts {
+            graph.assume(lowered.id(condition), value);
+        }
+        if hides_poison && assumes_root {
+            if may_freeze {
+                lowered.freeze_inputs(&mut graph);
+            }
+            lowered.add_plain_copies(&mut graph, &defined);
+        }
+        (lowered, graph)
+    }
+
+    pub fn id(&self, node: Id) -> Id {
+        self.ids[usize::from(node)]
+    }
+
+    pub fn root(&self) -> Id {
+        self.id(self.problem.root)
+    }
+
+    fn freeze_inputs(&mut self, graph: &mut Graph) {
+        for (id, _) in self.problem.term.iter() {
+            // Freezing poison could leave the range.
+            let has_no_range = self.problem.input(id).is_some_and(|input| input.range.is_none());
+            if has_no_range && !graph.class(graph.find(self.id(id))).is_defined {
+                graph.learn_defined(self.id(id));
+                self.frozen.push(id);
+            }
+        }
+    }
+
+    /// Gives each node that may be poison a refinement without flags, which may then leave its select.
+    fn add_plain_copies(&self, graph: &mut Graph, defined: &[bool]) {
+        let mut plain = self.ids.clone();
+        for (id, node) in self.problem.term.iter().filter(|&(id, _)| !defined[usize::from(id)]) {
+            let copy = node.map_args(|arg| plain[usize::from(arg)]).with_flags(Flags::NONE);
+            plain[usize::from(id)] = match (node.op, self.problem.term.constant(id)) {
+                (Op::Input, _) => continue,
+                (_, Some(constant)) if constant.is_uniform() || !graph.is_lanewise => continue,
+                (_, Some(constant)) => graph.add_constant(constant.filled()),
+                (Op::Hedge, _) => copy.arg(0),
+                _ => graph.add(copy, false),
+            };
+            graph.refine(self.id(id), plain[usize::from(id)], Reason::Weakened);
+        }
+    }
+}
+
+/// The nodes that are not poison if the facts hold and, with `assumes_root`, the root is not.
+fn defined_nodes(problem: &Problem, assumes_root: bool) -> Vec<bool> {
+    let mut defined = vec![false; problem.term.len()];
+    defined[usize::from(problem.root)] = assumes_root;
+    problem.facts.iter().for_each(|&(condition, _)| defined[usize::from(condition)] = true);
+    for (id, node) in problem.term.iter().rev() {
+        for (position, &arg) in node.args().iter().enumerate() {
+            defined[usize::from(arg)] |= defined[usize::from(id)] && node.op.propagates_poison(position);
+        }
+    }
+    defined
+}
+
+impl Graph {
+    /// Adds to the hypothesis that `condition` is `value`, and not poison.
+    pub fn assume(&mut self, condition: Id, value: bool) {
+        let value = self.add_constant(Constant::splat(self.class(condition).ty, value.into()));
+        self.unite(condition, value, Reason::Assumed);
+    }
+}

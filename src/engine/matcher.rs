@@ -1,0 +1,150 @@
+//! Walks the discrimination tree and the e-graph together.
+//!
+//! The walk follows one-way edges too. What it finds that way refines the root without equalling it.
+
+use super::binding::Match;
+use super::graph::{Graph, Time};
+use crate::ir::{Id, low_bits};
+use crate::rules::MAX_SLOTS;
+use crate::rules::tree::{State, StateId, Test, Tree};
+
+/// The classes that the rest of a left side has yet to match, the next one first.
+struct Pending<'a> {
+    class: Id,
+    rest: Option<&'a Pending<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct Progress {
+    slot: usize,
+    /// An edge was followed.
+    is_weak: bool,
+    /// Something that was bound has changed since the last search.
+    is_new: bool,
+}
+
+struct Search<'a, F> {
+    graph: &'a mut Graph,
+    tree: &'a Tree,
+    since: Time,
+    found: Match,
+    /// Takes a rule's number and its match, and gives whether to go on.
+    on_match: F,
+    is_stopped: bool,
+}
+
+/// Calls `on_match` for each left side that has come to fit since the last search, until it gives false.
+pub fn search(graph: &mut Graph, tree: &Tree, on_match: impl FnMut(&mut Graph, u32, &Match) -> bool) {
+    let now = graph.now();
+    let since = std::mem::replace(&mut graph.matched_at, now);
+    let found = Match { classes: [Id::default(); MAX_SLOTS], members: [0; MAX_SLOTS], is_weak: false };
+    let mut search = Search { graph, tree, since, found, on_match, is_stopped: false };
+    for index in 0..search.graph.members().len() {
+        let member = &search.graph.members()[index];
+        // Nothing beats a constant, but a fact in another form may say more.
+        if search.graph.constant(member.class).is_none() || member.is_fact {
+            search.found.classes[0] = member.class;
+            let is_new = search.graph.class(member.class).changed_at > since;
+            search.enter(tree.state(Tree::ROOT), index, None, Progress { slot: 0, is_weak: false, is_new });
+        }
+    }
+}
+
+impl<F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, F> {
+    /// Goes on with the operands of member number `index`, in each order that they can be taken.
+    fn enter(&mut self, state: &State, index: usize, rest: Option<&Pending<'_>>, at: Progress) {
+        let member = &self.graph.members()[index];
+        let node = member.node;
+        let Some(next) = state.after(node.op).filter(|_| !member.is_redundant && !self.is_stopped) else {
+            return;
+        };
+        self.found.members[at.slot] = index as u32;
+        let at = Progress { slot: at.slot + 1, is_new: at.is_new || member.changed_at > self.since, ..at };
+        match *node.args() {
+            [a] => self.visit(next, Some(&Pending { class: a, rest }), at),
+            [a, b] => {
+                self.visit(next, Some(&Pending { class: a, rest: Some(&Pending { class: b, rest }) }), at);
+                if node.op.commutes() && a != b {
+                    self.visit(
+                        next,
+                        Some(&Pending { class: b, rest: Some(&Pending { class: a, rest }) }),
+                        at,
+                    );
+                }
+            }
+            [a, b, c] => {
+                let rest = Some(&Pending { class: b, rest: Some(&Pending { class: c, rest }) });
+                self.visit(next, Some(&Pending { class: a, rest }), at);
+            }
+            _ => {}
+        }
+    }
+
+    fn visit(&mut self, state: StateId, pending: Option<&Pending<'_>>, at: Progress) {
+        let state = self.tree.state(state);
+        let Some(&Pending { class, rest }) = pending else {
+            for &rule in state.rules.iter().filter(|_| at.is_new) {
+                self.found.is_weak = at.is_weak;
+                self.is_stopped = self.is_stopped || !(self.on_match)(self.graph, rule, &self.found);
+            }
+            return;
+        };
+        let at = Progress { is_new: at.is_new || self.graph.class(class).changed_at > self.since, ..at };
+        let past = Progress { slot: at.slot + 1, ..at };
+        for &(test, next) in state.leaf_edges() {
+            self.found.classes[at.slot] = class;
+            match test {
+                Test::Same(first) if self.found.classes[usize::from(first)] != class => {
+                    self.meet(usize::from(first), class, next, rest, past);
+                }
+                _ if self.passes(test, class) => self.visit(next, rest, past),
+                _ => {}
+            }
+        }
+        if state.ops() != 0 && self.graph.constant(class).is_none() {
+            self.found.classes[at.slot] = class;
+            self.look_into(state, class, rest, at);
+            for place in 0..self.graph.refinements(class).len() {
+                self.look_into(
+                    state,
+                    self.graph.refinements(class)[place],
+                    rest,
+                    Progress { is_weak: true, ..at },
+                );
+            }
+        }
+    }
+
+    fn look_into(&mut self, state: &State, class: Id, rest: Option<&Pending<'_>>, at: Progress) {
+        if self.graph.class(class).ops & state.ops() != 0 {
+            self.graph.member_range(class).for_each(|index| self.enter(state, index, rest, at));
+        }
+    }
+
+    /// Two uses of a variable match different classes if one class may replace both.
+    fn meet(&mut self, first: usize, class: Id, next: StateId, rest: Option<&Pending<'_>>, at: Progress) {
+        let (graph, bound) = (&*self.graph, self.found.classes[first]);
+        let replaces_class = |other: &&Id| **other == class || graph.refinements(class).contains(other);
+        if let Some(&common) = [bound].iter().chain(graph.refinements(bound)).find(replaces_class) {
+            self.found.classes[first] = common;
+            self.visit(next, rest, Progress { is_weak: true, ..at });
+            self.found.classes[first] = bound;
+        }
+    }
+
+    fn passes(&self, test: Test, class: Id) -> bool {
+        let Some(constant) = self.graph.constant(class) else {
+            return matches!(test, Test::Any | Test::Same(_));
+        };
+        let is_all = |bits: u128| !constant.is_poison() && constant.values().all(|lane| lane == bits);
+        match test {
+            Test::Any | Test::Same(_) | Test::Mask => true,
+            Test::Constant => !constant.is_poison(),
+            Test::Zero => is_all(0),
+            Test::One => is_all(1),
+            Test::AllOnes => is_all(low_bits(constant.ty().width())),
+            Test::Poison => constant.is_poison(),
+            Test::Op(_) => false,
+        }
+    }
+}

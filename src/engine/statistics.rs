@@ -1,0 +1,40 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// Why saturation ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    #[default]
+    Saturated,
+    /// The root became a constant.
+    Solved,
+    /// The root is poison, or is never reached.
+    Contradiction,
+    Iterations,
+    Nodes,
+    Matches,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RuleCounts {
+    /// Times that the operations of its left side were found.
+    pub matches: u64,
+    pub guard_failures: u64,
+    /// Times that its right side was added or found.
+    pub applications: u64,
+    pub nodes_added: u64,
+    /// New unions and one-way edges.
+    pub unions: u64,
+}
+
+/// The work done on one problem.
+#[derive(Clone, Debug, Default)]
+pub struct Statistics {
+    pub stop: Stop,
+    pub iterations: usize,
+    pub nodes: usize,
+    /// By place in `RuleSet::rules`. Empty unless counting was asked for.
+    pub rules: BTreeMap<u32, RuleCounts>,
+}

@@ -1,0 +1,89 @@
+//! Which fresh divisions add no undefined behaviour.
+//!
+//! The hypothesis may be false at run time, so the e-graph's facts cannot show this. What can is that
+//! the problem's own divisions have run before the root.
+
+use super::Extractor;
+use super::choice::{Choices, Source};
+use crate::ir::{Id, Node, Op, int_min, low_bits};
+use crate::region::{Problem, Role};
+
+pub struct Divisions<'a> {
+    problem: &'a Problem,
+    /// The problem's nodes that are neither zero nor poison in any lane.
+    nonzero: Vec<Id>,
+}
+
+fn is_signed(op: Op) -> bool {
+    matches!(op, Op::SDiv | Op::SRem)
+}
+
+impl<'a> Divisions<'a> {
+    pub fn new(problem: &'a Problem) -> Divisions<'a> {
+        let mut nonzero = Vec::new();
+        for (id, node) in problem.term.iter().rev() {
+            let operands = match node.op {
+                Op::ZExt | Op::SExt | Op::Trunc | Op::Abs | Op::Mul | Op::And => node.args(),
+                Op::Shl | Op::LShr | Op::AShr => &node.args()[..1],
+                _ => &[],
+            };
+            if !operands.is_empty() && nonzero.contains(&id) {
+                nonzero.extend(operands);
+            }
+            nonzero.extend(node.op.can_trap().then(|| node.arg(1)));
+        }
+        Divisions { problem, nonzero }
+    }
+
+    /// `division`'s operands are choices.
+    pub fn is_safe(&self, division: &Node, choices: &Choices<'_>) -> bool {
+        let [dividend, divisor] = [0, 1].map(|position| division.arg(position));
+        let width = division.ty.width();
+        let avoids = |id, bits| {
+            choices.constant(id).is_some_and(|c| c.lanes().all(|lane| lane.is_some_and(|lane| lane != bits)))
+        };
+        let is_same =
+            |a: Id, b: Id| a == b || choices.constant(a).is_some_and(|a| Some(a) == choices.constant(b));
+        let has_run =
+            |old: &Node| is_signed(old.op) && is_same(old.arg(0), dividend) && is_same(old.arg(1), divisor);
+        (avoids(divisor, 0) || self.is_nonzero(divisor, choices))
+            && (!is_signed(division.op)
+                || avoids(divisor, low_bits(width))
+                || avoids(dividend, int_min(width))
+                || self.problem.term.nodes().iter().any(has_run))
+    }
+
+    fn is_nonzero(&self, id: Id, choices: &Choices<'_>) -> bool {
+        let node = &choices[id].node;
+        let flags = match choices[id].source {
+            Source::Fresh { proven, .. } => node.flags | proven,
+            _ => node.flags,
+        };
+        self.nonzero.contains(&id)
+            || matches!(node.op, Op::ZExt | Op::SExt)
+                && flags.is_empty()
+                && self.is_nonzero(node.arg(0), choices)
+    }
+
+    /// `division` made safe by keeping the problem's own nodes for the operands of `member`.
+    pub fn with_original_operands(
+        &self,
+        division: &Node,
+        member: &Node,
+        extractor: &Extractor<'_>,
+    ) -> Option<Node> {
+        let originals = |position: usize| {
+            let is_operand = move |&id: &Id| {
+                self.problem.role(id) != Role::Part
+                    && extractor.graph.find(extractor.lowered.id(id)) == member.arg(position)
+            };
+            [division.arg(position)]
+                .into_iter()
+                .chain((0..self.problem.term.len()).map(Id::from).filter(is_operand))
+        };
+        let pairs = originals(0).flat_map(|dividend| originals(1).map(move |divisor| [dividend, divisor]));
+        let mut nodes =
+            pairs.map(|args| Node::new(division.op, division.ty, &args).with_flags(division.flags));
+        nodes.find(|node| self.is_safe(node, &extractor.choices))
+    }
+}
