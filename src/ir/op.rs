@@ -36,6 +36,8 @@ pub enum Signature {
     Insert,
     /// Two vectors and a constant mask of `i32` lanes.
     Shuffle,
+    /// Two vectors of 8 or 16 bytes, and as many constant indices as the result has bytes.
+    Lookup,
     Reduce,
     /// A pointer and a byte offset of its width.
     PtrAdd,
@@ -90,6 +92,12 @@ operations! {
     Hedge "hedge" Same, [] [PARTIAL] "";
     /// Stands only in finished terms: to the engine, a freeze is an input.
     Freeze "freeze" Same, [] [] "";
+    /// Its operand, hidden from LLVM's combiners. No rule can name it or the two look-ups.
+    Fence "fence" Float(1), [] [] "arithmetic.fence";
+    /// NEON's `tbl`: the indexed bytes of two tables laid end to end, and zero for an index past both.
+    Lookup "lookup" Lookup, [] [PARTIAL] "";
+    /// NEON's `tbx`: the indexed bytes of the second operand. An index past it keeps the first one's byte.
+    LookupInto "lookup.into" Lookup, [] [PARTIAL] "";
     Add "add" Int(2), [NO_WRAP] [COMMUTES] "";
     Sub "sub" Int(2), [NO_WRAP] [] "";
     Mul "mul" Int(2), [NO_WRAP] [COMMUTES] "";
@@ -224,7 +232,7 @@ impl Op {
                     Leaf => 0,
                     Int(arity) | Float(arity) => arity,
                     Compare | Overflow | ThreeWay | Extract | PtrAdd => 2,
-                    FloatCompare | Select | Insert | Shuffle | Gep => 3,
+                    FloatCompare | Select | Insert | Shuffle | Lookup | Gep => 3,
                     _ => 1,
                 };
                 op += 1;
@@ -238,7 +246,7 @@ impl Op {
     pub const fn immediate(self) -> Option<usize> {
         match self {
             Op::FCmp => Some(0),
-            Op::Shuffle | Op::Gep => Some(2),
+            Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Gep => Some(2),
             _ => None,
         }
     }
@@ -277,7 +285,7 @@ impl Op {
     /// A bitcast does only where it keeps the number of lanes.
     pub const fn is_lanewise(self) -> bool {
         use Signature::*;
-        !matches!(self.signature(), Bitcast | Extract | Insert | Shuffle | Reduce)
+        !matches!(self.signature(), Bitcast | Extract | Insert | Shuffle | Lookup | Reduce)
     }
 
     /// Whether it is lanewise with a result of type `ty` and a first operand of type `operand`.
@@ -293,7 +301,7 @@ impl Op {
             Op::Insert => operand != 0,
             Op::FCmp => operand != 0,
             Op::Gep => operand != 2,
-            Op::Shuffle | Op::Freeze => false,
+            Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Freeze => false,
             _ => true,
         }
     }
@@ -369,6 +377,11 @@ impl Op {
                     && a == args[1]
                     && a.scalar() == ty.scalar()
                     && args[2] == mask
+            }
+            Lookup => {
+                let is_register = |t: Type| t.scalar() == Type::int(8) && matches!(t.lanes, 8 | 16);
+                let first = if self == Op::Lookup { args[1] } else { ty };
+                is_register(ty) && is_register(args[1]) && a == first && args[2] == ty
             }
             Reduce => a.is_vector() && a.is_int() && ty == a.scalar(),
             PtrAdd => ty.is_ptr() && a == ty && args[1] == offset.with_lanes(ty.lanes),

@@ -182,7 +182,7 @@ impl Inference {
                 let vector = new(any);
                 (vector, [vector, with_lanes(vector, scalar), with_lanes(new(int), scalar)])
             }
-            Shuffle => {
+            Shuffle | Lookup => {
                 let (vector, mask) = (new(any), new(Scalars::Fixed(Type::int(32))));
                 (with_lanes(vector, other_lanes), [vector, vector, with_lanes(mask, other_lanes)])
             }

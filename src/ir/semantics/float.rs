@@ -83,6 +83,7 @@ pub(super) fn apply<D: Domain>(poison: &mut Poison<'_, D>, operand: Type, bits: 
             poison.promise(Flags::NNEG, || d.is_negative(a));
             compute(FloatOp::FromInt { signed: op == Op::SiToFp })
         }
+        Op::Fence => a,
         Op::FNeg => d.xor(a, d.int_min_like(a)),
         Op::FAbs => magnitude(d, a),
         Op::CopySign => with_sign(d, a, d.is_negative(args[1])),

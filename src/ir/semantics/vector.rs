@@ -9,16 +9,21 @@ fn is_lane<D: Domain>(d: &D, index: D::Bits, lane: usize) -> D::Bits {
     if fits { d.eq(index, d.like(index, lane as u128)) } else { d.truth(false) }
 }
 
-/// Lane `index` of `vectors`, laid end to end.
-fn pick<D: Domain>(d: &D, vectors: &[&Value<D::Bits>], index: Lane<D::Bits>) -> Lane<D::Bits> {
-    let (ty, count) = (vectors[0].ty, vectors[0].ty.lane_count());
+/// Lane `index` of `vectors`, laid end to end, or `outside` if they have no such lane.
+fn pick<D: Domain>(
+    d: &D,
+    vectors: &[&Value<D::Bits>],
+    index: Lane<D::Bits>,
+    outside: Lane<D::Bits>,
+) -> Lane<D::Bits> {
+    let count = vectors[0].ty.lane_count();
     let lane = |number: usize| vectors[number / count].lane(number % count);
-    let (poison, total) = (constant_lane(d, ty, None), count * vectors.len());
+    let total = count * vectors.len();
     let picked = match d.known(index.bits) {
         Some(number) if number < total as u128 => lane(number as usize),
-        Some(_) => poison,
+        Some(_) => outside,
         None => (0..total)
-            .fold(poison, |rest, number| choose_lane(d, is_lane(d, index.bits, number), lane(number), rest)),
+            .fold(outside, |rest, number| choose_lane(d, is_lane(d, index.bits, number), lane(number), rest)),
     };
     Lane { poison: d.or(picked.poison, index.poison), ..picked }
 }
@@ -49,14 +54,19 @@ fn bitcast_lane<D: Domain>(
 pub(super) fn apply<D: Domain>(d: &D, step: &Step<D::Bits>, args: &[&Value<D::Bits>]) -> Value<D::Bits> {
     let (ty, source) = (step.ty, args[0]);
     let indices = 0..ty.lane_count();
+    let (poison, zero) = (constant_lane(d, ty, None), constant_lane(d, ty, Some(0)));
     let lanes = match (step.op, step.op.reduces_with()) {
         (_, Some(op)) => {
             let combine =
                 |all, index| apply_to_lane(d, &Step { op, ..*step }, ty, &[all, source.lane(index)]);
             [(1..source.ty.lane_count()).fold(source.lane(0), combine)].into()
         }
-        (Op::Extract, _) => [pick(d, &args[..1], args[1].lane(0))].into(),
-        (Op::Shuffle, _) => indices.map(|index| pick(d, &args[..2], args[2].lane(index))).collect(),
+        (Op::Extract, _) => [pick(d, &args[..1], args[1].lane(0), poison)].into(),
+        (Op::Shuffle, _) => indices.map(|index| pick(d, &args[..2], args[2].lane(index), poison)).collect(),
+        (Op::Lookup, _) => indices.map(|index| pick(d, &args[..2], args[2].lane(index), zero)).collect(),
+        (Op::LookupInto, _) => {
+            indices.map(|index| pick(d, &args[1..2], args[2].lane(index), source.lane(index))).collect()
+        }
         (Op::Insert, _) => {
             let at = args[2].lane(0);
             let outside =
