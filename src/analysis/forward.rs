@@ -158,6 +158,7 @@ fn across_lanes(op: Op, ty: Type, args: &[Known]) -> Facts {
             };
             Facts::join_all(ty.width(), (0..2).filter(reads).map(|side| *args[side].facts))
         }
+        (Op::Lookup | Op::LookupInto, _) => Facts::unknown(ty),
         (Op::Bitcast, _) => bitcast(source.facts, ty.width()),
         (_, Some(step @ (Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor))) => {
             let combine = |all: Facts, _| forward(step, Flags::NONE, ty, &[Known::new(ty, &all), source]);
