@@ -92,7 +92,7 @@ impl Machine {
             Signature::PtrToInt | Signature::IntToPtr => FREE,
             Signature::Bitcast => self.bitcast(first, ty),
             Signature::Extract | Signature::Insert => self.lane_access(operation),
-            Signature::Shuffle => self.shuffle(operation),
+            Signature::Shuffle | Signature::Lookup => self.shuffle(operation),
             Signature::Reduce if ty.is_bool() => self.bitcast(first, ty) + self.plain(Op::Ne, ty),
             Signature::Reduce => self.plain(op, first),
             Signature::PtrAdd | Signature::Gep => self.address(operation),
