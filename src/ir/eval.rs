@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
-use rustc_apfloat::{Float, FloatConvert, Round, Status};
+use rustc_apfloat::{Float, FloatConvert, Status, StatusAnd};
 use smallvec::SmallVec;
 
 use super::semantics::{self, Choice, Domain, FloatOp, Lane, Primitive, Step};
@@ -69,9 +69,10 @@ pub fn float_from_f64(ty: Type, value: f64) -> u128 {
 
 fn float_arithmetic<F: Float>(op: FloatOp, to: Type, args: &[Bits]) -> u128 {
     let arg = |index: usize| F::from_bits(args[index].value);
+    // At full width, since the library cannot convert to a signed `i1`.
     let to_int = |signed| match signed {
-        true => arg(0).to_i128_r(to.bits.into(), Round::TowardZero, &mut false).map(|value| value as u128),
-        false => arg(0).to_u128_r(to.bits.into(), Round::TowardZero, &mut false),
+        true => arg(0).to_i128(128).map(|value| value as u128),
+        false => arg(0).to_u128(128),
     };
     let result = match op {
         FloatOp::Add => arg(0) + arg(1),
@@ -82,7 +83,12 @@ fn float_arithmetic<F: Float>(op: FloatOp, to: Type, args: &[Bits]) -> u128 {
         FloatOp::FromInt { signed: true } => F::from_i128(to_signed(args[0].value, args[0].width)),
         FloatOp::FromInt { signed: false } => F::from_u128(args[0].value),
         FloatOp::ToInt { signed } => return to_int(signed).value,
-        FloatOp::FitsInt { signed } => return (!to_int(signed).status.contains(Status::INVALID_OP)).into(),
+        FloatOp::FitsInt { signed } => {
+            let StatusAnd { status, value } = to_int(signed);
+            let kept =
+                if signed { to_signed(value, to.width()) as u128 } else { value & low_bits(to.width()) };
+            return (!status.contains(Status::INVALID_OP) && kept == value).into();
+        }
         FloatOp::Convert => unreachable!("a conversion has two formats"),
     };
     result.value.to_bits()
