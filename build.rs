@@ -1,12 +1,35 @@
-//! Lists the files in `rules/`, for the library to embed, and compiles the bridge to LLVM.
+//! Lists the files in `rules/`, for the library to embed, digests the prover, and compiles the bridge to LLVM.
 
-use std::path::PathBuf;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     #[cfg(feature = "llvm")]
     compile_bridge()?;
+    digest_prover()?;
     list_rules()
+}
+
+/// A change to the code that gives rules their meaning, or that proves them, voids saved verdicts.
+fn digest_prover() -> io::Result<()> {
+    const SOURCES: [&str; 5] =
+        ["src/ir/semantics", "src/ir/eval.rs", "src/rules/instance.rs", "src/prove/logic", "src/prove/rule"];
+    fn digest(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+        if path.is_file() {
+            return fs::read(path).map(|bytes| hasher.write(&bytes));
+        }
+        let mut files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        files.sort();
+        files.iter().try_for_each(|file| digest(file, hasher))
+    }
+    let mut hasher = DefaultHasher::new();
+    for source in SOURCES {
+        println!("cargo::rerun-if-changed={source}");
+        digest(Path::new(source), &mut hasher)?;
+    }
+    println!("cargo::rustc-env=PROVER_DIGEST={:x}", hasher.finish());
+    Ok(())
 }
 
 fn out_dir() -> PathBuf {

@@ -10,6 +10,7 @@ pub mod ir;
 pub mod llvm;
 mod optimizer;
 mod output;
+pub mod prove;
 pub mod region;
 pub mod rule_tests;
 pub mod rules;

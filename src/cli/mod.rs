@@ -1,6 +1,7 @@
 //! The command line. Each subcommand is a file with its `Args` and a `run`.
 
 mod calibrate;
+mod check;
 #[cfg(feature = "llvm")]
 mod opt;
 mod simplify;
@@ -33,6 +34,8 @@ enum Command {
     Opt(opt::Args),
     /// Optimize one s-expression term
     Simplify(simplify::Args),
+    /// Prove rules exact or refining, as they claim
+    Check(check::Args),
     /// Run the tests in rule files
     Test(test::Args),
     /// Make a cost table for a CPU, with llc and llvm-mca
@@ -47,6 +50,7 @@ impl Command {
             Command::Simplify(args) => simplify::run(args),
             Command::Test(args) => test::run(args),
             Command::Calibrate(args) => calibrate::run(args),
+            Command::Check(args) => check::run(args),
         }
     }
 }

@@ -42,6 +42,9 @@ pub struct Args {
     /// More rules, from a file or a folder; a file replaces the built-in file of its name
     #[arg(long, value_name = "PATH")]
     rules: Vec<PathBuf>,
+    /// Use those rules without proving them first
+    #[arg(long, requires = "rules")]
+    unchecked: bool,
     /// Show each rewrite with its cost, on standard error
     #[arg(long)]
     diff: bool,
@@ -64,7 +67,15 @@ pub fn run(args: Args) -> Outcome {
         complain(&format!("LLVM cannot go on with this module: {cause}"));
         process::exit(1)
     });
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = args.jobs.map_or(cores, usize::from).min(MOST_JOBS);
+    if jobs > 1 {
+        rayon::ThreadPoolBuilder::new().num_threads(jobs).build_global()?;
+    }
     let rules = RuleSet::with_files(&args.rules)?;
+    if !args.unchecked {
+        super::check::require_proofs(&rules)?;
+    }
     let table = args.cost_table.as_deref().map(Table::read).transpose()?.map(Arc::new);
     let settings = Settings {
         objective: args.cost,
@@ -77,11 +88,6 @@ pub fn run(args: Args) -> Outcome {
     let mut module = Module::read(&args.input, args.target.as_deref())?;
     module.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
 
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let jobs = args.jobs.map_or(cores, usize::from).min(MOST_JOBS);
-    if jobs > 1 {
-        rayon::ThreadPoolBuilder::new().num_threads(jobs).build_global()?;
-    }
     let optimizer =
         Optimizer::new(rules, Options { effort: args.effort, parallel: jobs > 1, ..Options::default() });
     let mut pass = Pass::new(&optimizer, &settings);

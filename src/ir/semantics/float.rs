@@ -100,6 +100,8 @@ pub(super) fn apply<D: Domain>(poison: &mut Poison<'_, D>, operand: Type, bits: 
     }
     let nan = is_nan(d, to, result);
     let quiet = d.like(result, infinity(to) | 1 << (to.fraction_bits() - 1));
-    let some_nan = d.or(quiet, d.open(Choice::NanBits(op), to.width(), args, nan));
+    // It may signal, since LLVM may pass an operand through unchanged.
+    let open = d.open(Choice::NanBits(op), to.width(), args, nan);
+    let some_nan = d.choose(is_nan(d, to, open), open, d.or(quiet, open));
     finish(poison, d.choose(nan, some_nan, result), args)
 }
