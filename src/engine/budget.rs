@@ -30,6 +30,8 @@ pub struct Budget {
     pub splits: usize,
     /// How many such conditions may be assumed at once.
     pub split_depth: usize,
+    /// Whether the native reasoners run beside the rules.
+    pub uses_reasoners: bool,
 }
 
 impl Effort {
@@ -44,6 +46,7 @@ impl Effort {
             iterations: 6,
             splits: 4,
             split_depth: 1,
+            uses_reasoners: true,
         };
         match self {
             Effort::Fast => Budget {
@@ -68,6 +71,7 @@ impl Effort {
                 iterations: 10,
                 splits: 6,
                 split_depth: 2,
+                ..default
             },
         }
     }

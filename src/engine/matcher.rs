@@ -33,10 +33,13 @@ struct Search<'a, F> {
     is_stopped: bool,
 }
 
-/// Calls `on_match` for each left side that has come to fit since the last search, until it gives false.
-pub fn search(graph: &mut Graph, tree: &Tree, on_match: impl FnMut(&mut Graph, u32, &Match) -> bool) {
-    let now = graph.now();
-    let since = std::mem::replace(&mut graph.matched_at, now);
+/// Calls `on_match` for each left side that has come to fit after time `since`, until it gives false.
+pub fn search(
+    graph: &mut Graph,
+    tree: &Tree,
+    since: Time,
+    on_match: impl FnMut(&mut Graph, u32, &Match) -> bool,
+) {
     let found = Match { classes: [Id::default(); MAX_SLOTS], members: [0; MAX_SLOTS], is_weak: false };
     let mut search = Search { graph, tree, since, found, on_match, is_stopped: false };
     for index in 0..search.graph.members().len() {

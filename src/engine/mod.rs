@@ -7,6 +7,7 @@ mod guard;
 mod lower;
 mod matcher;
 mod propagate;
+mod reasoners;
 mod split;
 mod statistics;
 
@@ -101,7 +102,12 @@ impl Solver<'_> {
 
     fn apply_rules(&mut self, graph: &mut Graph, node_limit: usize, matches_left: &mut usize) {
         self.statistics.iterations += 1;
-        matcher::search(graph, &self.rules.tree, |graph, number, found| {
+        let now = graph.now();
+        let since = std::mem::replace(&mut graph.matched_at, now);
+        if self.budget.uses_reasoners {
+            reasoners::run(graph, since, node_limit);
+        }
+        matcher::search(graph, &self.rules.tree, since, |graph, number, found| {
             let (root, size) = (graph.members()[found.members[0] as usize].id, graph.size());
             let outcome = Binding::new(graph, &self.rules.rules[number as usize], found)
                 .and_then(|binding| binding.apply(graph, root, Reason::Rule(number), size < node_limit));

@@ -1,0 +1,23 @@
+//! Native reasoning about whole families of terms, where rules would have to be endless.
+//!
+//! A reasoner looks at one member of the e-graph and adds terms that may replace it.
+
+use super::graph::{Graph, Member, Time};
+
+/// Shows each reasoner the members that are new, or whose operands have changed, since time `since`.
+pub fn run(graph: &mut Graph, since: Time, node_limit: usize) {
+    for index in 0..graph.members().len() {
+        let member = graph.members()[index];
+        let has_changed = |&arg: &crate::ir::Id| {
+            graph.class(arg).changed_at > since
+                || graph.members_of(arg).iter().any(|below| below.changed_at > since)
+        };
+        let is_open =
+            !member.is_redundant && graph.constant(member.class).is_none() && graph.size() < node_limit;
+        if is_open && (member.changed_at > since || member.node.args().iter().any(has_changed)) {
+            reason(graph, &member);
+        }
+    }
+}
+
+fn reason(_graph: &mut Graph, _member: &Member) {}
