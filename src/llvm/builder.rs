@@ -27,8 +27,18 @@ impl<'a> Builder<'a> {
 
     /// The value of the term's root. `input` gives the value of an input's number.
     pub fn term(&mut self, term: &Term, input: impl Fn(usize) -> Value) -> Value {
+        self.nodes(term, &term.cone([term.root()]), input).pop().flatten().expect("a term has a root")
+    }
+
+    /// The value of each node that is `needed`.
+    pub fn nodes(
+        &mut self,
+        term: &Term,
+        needed: &[bool],
+        input: impl Fn(usize) -> Value,
+    ) -> Vec<Option<Value>> {
         let mut values: Vec<Option<Value>> = Vec::with_capacity(term.len());
-        for ((id, node), needed) in term.iter().zip(term.cone([term.root()])) {
+        for ((id, node), needed) in term.iter().zip(needed) {
             let args = node.args().iter().filter_map(|&arg| values[usize::from(arg)]).collect();
             values.push(needed.then(|| match term.constant(id) {
                 Some(constant) => self.context.constant(constant),
@@ -36,7 +46,7 @@ impl<'a> Builder<'a> {
                 None => self.node(term, id, args),
             }));
         }
-        values.pop().flatten().expect("a term has a root")
+        values
     }
 
     fn node(&mut self, term: &Term, id: Id, mut args: SmallVec<[Value; 3]>) -> Value {

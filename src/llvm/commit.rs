@@ -11,6 +11,7 @@ use super::handle::Value;
 use super::import::Snapshot;
 use super::overflow;
 use super::spelling::sees_denormals;
+use super::types::Context;
 use crate::ir::function::{BlockId, Edit, Origin, Replacement};
 use crate::ir::{Id, Op, Term, Type};
 
@@ -21,14 +22,21 @@ pub struct Commit<'a> {
     freezes: FxHashMap<Id, Value>,
     /// Each root with what replaces it.
     replacements: Vec<(Id, Value)>,
-    /// Instructions that may be dead at the end.
+    /// Each fresh instruction that replaces a root, with that root.
+    heirs: Vec<(Value, Value)>,
+    /// Instructions that may be dead at the end. Until then, the fresh ones.
     suspects: Vec<Value>,
 }
 
 impl<'a> Commit<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Commit<'a> {
-        let (roots, rewired, freezes) = Default::default();
-        Commit { snapshot, roots, rewired, freezes, replacements: Vec::new(), suspects: Vec::new() }
+        let (roots, rewired, freezes, replacements, heirs, suspects) = Default::default();
+        Commit { snapshot, roots, rewired, freezes, replacements, heirs, suspects }
+    }
+
+    /// The instructions that staging has added.
+    pub fn fresh(&self) -> &[Value] {
+        &self.suspects
     }
 
     fn value(&self, id: Id) -> Value {
@@ -93,9 +101,7 @@ impl<'a> Commit<'a> {
                     Replacement::Term(term) => self.term(term, edit, root),
                     Replacement::Phi { beside, incoming } => self.phi(self.value(*beside), incoming, edit)?,
                 };
-                if self.suspects[first..].contains(&value) {
-                    unsafe { bridge::eqfold_inherit(value.raw(), root.raw()) };
-                }
+                self.heirs.extend(self.suspects[first..].contains(&value).then_some((value, root)));
                 Some(value)
             }
             (Origin::Expression, Replacement::Term(term)) => {
@@ -124,7 +130,7 @@ impl<'a> Commit<'a> {
 
     fn term(&mut self, term: &Term, edit: &Edit, before: Value) -> Value {
         let Snapshot { function, values, .. } = self.snapshot;
-        let (context, freezes) = (super::types::Context::of(before), &self.freezes);
+        let (context, freezes) = (Context::of(before), &self.freezes);
         Builder::new(before, &mut self.suspects).term(term, |number| {
             match function.values.constant(number.into()) {
                 Some(constant) => context.constant(constant),
@@ -160,6 +166,9 @@ impl<'a> Commit<'a> {
 
     /// Replaces the roots and deletes what has died. The snapshot is stale after this.
     pub fn finish(mut self) {
+        for (heir, root) in &self.heirs {
+            unsafe { bridge::eqfold_inherit(heir.raw(), root.raw()) };
+        }
         let mut replaced = FxHashMap::default();
         for (root, mut value) in std::mem::take(&mut self.replacements) {
             while let Some(&newer) = replaced.get(&value) {

@@ -2,7 +2,8 @@ use std::ffi::{CStr, c_char};
 use std::io;
 use std::sync::OnceLock;
 
-use crate::cost::WrongArchitecture;
+use crate::cost::{TableError, WrongArchitecture};
+use crate::rules;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -24,7 +25,15 @@ pub enum Error {
     #[error("LLVM knows no CPU `{cpu}` for `{triple}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
     UnknownCpu { cpu: String, triple: String, closest: Option<String> },
     #[error(transparent)]
-    Table(#[from] WrongArchitecture),
+    WrongTable(#[from] WrongArchitecture),
+    #[error(transparent)]
+    Table(#[from] TableError),
+    #[error(transparent)]
+    Rules(#[from] rules::Error),
+    #[error("{0}")]
+    Parameters(String),
+    #[error("cannot start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
 }
 
 /// Has `give_up` called, for the rest of the process, with the message of any error that LLVM cannot return from.

@@ -252,7 +252,7 @@ impl Value {
 }
 
 #[derive(Clone, Copy)]
-pub struct AttributeKind(u32);
+pub struct AttributeKind(pub u32);
 
 impl AttributeKind {
     pub fn named(name: &str) -> AttributeKind {

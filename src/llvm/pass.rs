@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::ThreadPool;
+
 use super::commit::Commit;
 use super::handle::{AttributeKind, Value};
 use super::import::{Snapshot, Tables, import};
@@ -39,18 +41,24 @@ pub struct Pass<'a> {
     optimizer: &'a Optimizer,
     settings: &'a Settings,
     costs: Option<&'a dyn CostModel>,
+    pool: Option<&'a ThreadPool>,
     filter: Option<Filter<'a>>,
     observer: Option<Observer<'a>>,
 }
 
 impl<'a> Pass<'a> {
     pub fn new(optimizer: &'a Optimizer, settings: &'a Settings) -> Pass<'a> {
-        Pass { optimizer, settings, costs: None, filter: None, observer: None }
+        Pass { optimizer, settings, costs: None, pool: None, filter: None, observer: None }
     }
 
     /// Prices all functions with `costs`, whatever their target.
     pub fn with_costs(self, costs: &'a dyn CostModel) -> Pass<'a> {
         Pass { costs: Some(costs), ..self }
+    }
+
+    /// Has a parallel optimizer use `pool`, if there is one, and not rayon's current pool.
+    pub fn in_pool(self, pool: Option<&'a ThreadPool>) -> Pass<'a> {
+        Pass { pool, ..self }
     }
 
     /// Lets `filter` drop changes before they are made. It gets a function's name, its values and its changes.
@@ -78,7 +86,12 @@ impl<'a> Pass<'a> {
                     .iter()
                     .map(|snapshot| Job { function: &snapshot.function, costs: costs(snapshot) })
                     .collect();
-                let plans = self.optimizer.plan(&jobs, &mut memo);
+                let optimizer = self.optimizer;
+                let mut plan = || optimizer.plan(&jobs, &mut memo);
+                let plans = match self.pool {
+                    Some(pool) => pool.install(plan),
+                    None => plan(),
+                };
                 let changed: Vec<_> = std::iter::zip(batch, plans)
                     .filter_map(|(snapshot, changes)| self.commit(snapshot, changes, &mut report))
                     .collect();
@@ -131,7 +144,14 @@ impl<'a> Pass<'a> {
                 report.saving += u64::from(change.before.saturating_sub(change.after));
                 if let Some(observer) = &mut self.observer {
                     let (number, rules) = (report.rewrites, &self.optimizer.rules);
-                    observer(&Rewritten { number, change, rules, snapshot: &snapshot, names: &names });
+                    observer(&Rewritten {
+                        number,
+                        change,
+                        rules,
+                        snapshot: &snapshot,
+                        names: &names,
+                        fresh: commit.fresh(),
+                    });
                 }
             }
         }

@@ -5,13 +5,13 @@ use std::fmt;
 
 use llvm_sys::LLVMTypeKind::LLVMVoidTypeKind;
 use llvm_sys::prelude::LLVMValueRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::handle::Value;
 use super::import::Snapshot;
 use crate::Change;
 use crate::cost::UNIT;
-use crate::ir::function::Replacement;
+use crate::ir::function::{Origin, Replacement};
 use crate::ir::{Id, Op, Term};
 use crate::region::Role;
 use crate::rules::RuleSet;
@@ -88,7 +88,7 @@ pub struct Location {
 pub(super) struct Names(OnceCell<FxHashMap<Value, usize>>);
 
 impl Names {
-    fn of(&self, value: Value, function: Value) -> String {
+    fn of(&self, value: Value, function: Value, fresh: &[Value]) -> String {
         match value.name() {
             name if !name.is_empty() => {
                 format!("{}{}", if value.is_constant() { '@' } else { '%' }, name.escape_debug())
@@ -96,16 +96,19 @@ impl Names {
             _ if value.is_constant() => format!("`{}`", value.text()),
             _ => self
                 .0
-                .get_or_init(|| number(function))
+                .get_or_init(|| number(function, fresh))
                 .get(&value)
                 .map_or("%?".into(), |number| format!("%{number}")),
         }
     }
 }
 
-fn number(function: Value) -> FxHashMap<Value, usize> {
+fn number(function: Value, fresh: &[Value]) -> FxHashMap<Value, usize> {
+    let fresh: FxHashSet<_> = fresh.iter().collect();
     let body = function.blocks().flat_map(|block| [block.as_value()].into_iter().chain(block.instructions()));
-    let is_numbered = |value: &Value| value.ty().kind() != LLVMVoidTypeKind && value.name().is_empty();
+    let is_numbered = |value: &Value| {
+        value.ty().kind() != LLVMVoidTypeKind && value.name().is_empty() && !fresh.contains(value)
+    };
     function.parameters().chain(body).filter(is_numbered).zip(0..).collect()
 }
 
@@ -117,6 +120,7 @@ pub struct Rewritten<'a> {
     pub(super) rules: &'a RuleSet,
     pub(super) snapshot: &'a Snapshot,
     pub(super) names: &'a Names,
+    pub(super) fresh: &'a [Value],
 }
 
 impl Rewritten<'_> {
@@ -160,7 +164,7 @@ impl Rewritten<'_> {
     fn name(&self, id: Id) -> String {
         match self.snapshot.function.values.constant(id) {
             Some(constant) => constant.to_string(),
-            None => self.names.of(self.snapshot.values[usize::from(id)], self.snapshot.handle),
+            None => self.names.of(self.snapshot.values[usize::from(id)], self.snapshot.handle, self.fresh),
         }
     }
 
@@ -168,7 +172,7 @@ impl Rewritten<'_> {
         let Some(rewrite) = &self.change.rewrite else {
             let root = self.change.edit.root;
             let is_opaque = self.snapshot.function.values[root].op == Op::Input;
-            let is_part = |id| self.snapshot.function.info(id).origin == crate::ir::function::Origin::Part;
+            let is_part = |id| self.snapshot.function.info(id).origin == Origin::Part;
             let name = |id| (is_opaque || id != root && !is_part(id)).then(|| self.name(id));
             return self.snapshot.function.values.display(root, &name).to_string();
         };

@@ -1,0 +1,118 @@
+//! The options that the command line and the plugin share, and what they set up.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::{Args, FromArgMatches};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::{Error, Module, Pass, Report, Rewritten, Settings};
+use crate::cost::{Objective, Table};
+use crate::rules::RuleSet;
+use crate::{Effort, Optimizer, Options};
+
+/// More threads than this only use up memory.
+const MOST_JOBS: usize = 256;
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct Config {
+    /// The CPU to price code for [default: each function's target-cpu]
+    #[arg(long)]
+    pub cpu: Option<String>,
+    /// What to make small [default: cycles, and code-size in optsize functions]
+    #[arg(long)]
+    pub cost: Option<Objective>,
+    /// A cost table to use in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    pub cost_table: Option<PathBuf>,
+    /// How hard to try
+    #[arg(long, default_value = "default")]
+    pub effort: Effort,
+    /// Threads to use, which never changes the result [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// More rules, from a file or a folder; a file replaces the built-in file of its name
+    #[arg(long, value_name = "PATH")]
+    pub rules: Vec<PathBuf>,
+    /// Optimize only this function; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub only: Vec<String>,
+    /// Leave this function alone; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub skip: Vec<String>,
+    /// Stop after N rewrites, to find a faulty one by bisection
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Write the last rewrite that --limit allows as a standalone module, with @src and @tgt
+    #[arg(long, value_name = "FILE", requires = "limit")]
+    pub dump: Option<PathBuf>,
+}
+
+impl Config {
+    /// Reads a pass's parameters, such as `effort=fast;skip=main`. Of two values for one option the last holds.
+    pub fn from_parameters(parameters: &str) -> Result<Config, Error> {
+        let command = Config::augment_args(clap::Command::new("eqfold"));
+        let command = command.no_binary_name(true).disable_help_flag(true).args_override_self(true);
+        let flags = parameters.split(';').filter(|parameter| !parameter.is_empty());
+        let matches = command.try_get_matches_from(flags.map(|parameter| format!("--{parameter}")));
+        matches.and_then(|matches| Config::from_arg_matches(&matches)).map_err(|mistake| {
+            let shown = mistake.to_string().replace("'--", "'");
+            let lines =
+                shown.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+            let words: Vec<_> = lines.flat_map(str::split_whitespace).skip(1).collect();
+            Error::Parameters(words.join(" "))
+        })
+    }
+}
+
+/// Rules, costs and threads, ready for any number of modules.
+pub struct Session {
+    pub optimizer: Optimizer,
+    settings: Settings,
+    dump: Option<PathBuf>,
+    pool: Option<ThreadPool>,
+}
+
+impl Session {
+    /// With one thread, unless `config` asks for more.
+    pub fn new(config: Config) -> Result<Session, Error> {
+        let Config { cpu, cost, cost_table, effort, jobs, rules, only, skip, limit, dump } = config;
+        let rules = RuleSet::with_files(&rules)?;
+        let table = cost_table.as_deref().map(Table::read).transpose()?.map(Arc::new);
+        let jobs = jobs.map_or(1, usize::from).min(MOST_JOBS);
+        let pool = (jobs > 1).then(|| ThreadPoolBuilder::new().num_threads(jobs).build()).transpose()?;
+        let optimizer =
+            Optimizer::new(rules, Options { effort, parallel: pool.is_some(), ..Options::default() });
+        Ok(Session {
+            optimizer,
+            settings: Settings { objective: cost, cpu, table, only, skip, limit },
+            dump,
+            pool,
+        })
+    }
+
+    /// Optimizes `module`, and tells `observer` of each rewrite.
+    pub fn run(
+        &self,
+        module: &mut Module,
+        mut observer: impl FnMut(&Rewritten<'_>),
+    ) -> Result<Report, Error> {
+        let mut last = None;
+        let observer = |rewritten: &Rewritten<'_>| {
+            if self.dump.is_some() && Some(rewritten.number) == self.settings.limit {
+                last = Some(rewritten.to_module());
+            }
+            observer(rewritten);
+        };
+        let report = Pass::new(&self.optimizer, &self.settings)
+            .in_pool(self.pool.as_ref())
+            .with_observer(observer)
+            .run(module)?;
+        if let Some((path, text)) = self.dump.as_ref().zip(last) {
+            crate::write_whole(path, text.as_bytes())
+                .map_err(|cause| Error::Write(path.display().to_string(), cause))?;
+        }
+        Ok(report)
+    }
+}
