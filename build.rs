@@ -1,12 +1,16 @@
 //! Lists the files in `rules/`, for the library to embed, digests the prover, and compiles the bridge to LLVM.
 
+#[cfg(feature = "llvm")]
+#[path = "src/llvm/bridge/compile.rs"]
+mod bridge;
+
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     #[cfg(feature = "llvm")]
-    compile_bridge()?;
+    bridge::compile("eqfold_bridge", &["src/llvm/bridge/modules.cpp", "src/llvm/bridge/values.cpp"])?;
     digest_prover()?;
     list_rules()
 }
@@ -34,32 +38,6 @@ fn digest_prover() -> io::Result<()> {
 
 fn out_dir() -> PathBuf {
     env::var_os("OUT_DIR").unwrap_or_default().into()
-}
-
-#[cfg(feature = "llvm")]
-fn compile_bridge() -> io::Result<()> {
-    const SOURCES: [&str; 2] = ["src/llvm/bridge/modules.cpp", "src/llvm/bridge/values.cpp"];
-    let config = env::var_os("DEP_LLVM_22_CONFIG_PATH");
-    let config = config.ok_or_else(|| io::Error::other("LLVM 22 was not found: install llvm-22-dev"))?;
-    let answer = std::process::Command::new(config).args(["--cxxflags", "--version"]).output()?.stdout;
-    let mut recipe = String::from_utf8_lossy(&answer).into_owned();
-    let mut build = cc::Build::new();
-    build.cpp(true).warnings(false).define("NDEBUG", None).files(SOURCES);
-    build.flags(recipe.lines().next().unwrap_or_default().split_whitespace());
-    for source in SOURCES {
-        println!("cargo::rerun-if-changed={source}");
-        recipe += &fs::read_to_string(source)?;
-    }
-    // This script runs again after each edit to a rule, and LLVM's headers are slow to compile.
-    let stamp = out_dir().join("bridge.recipe");
-    if !fs::read_to_string(&stamp).is_ok_and(|last| last == recipe) {
-        build.cargo_metadata(false).compile("eqfold_bridge");
-        fs::write(stamp, recipe)?;
-    }
-    println!("cargo::rustc-link-search=native={}", out_dir().display());
-    println!("cargo::rustc-link-lib=static=eqfold_bridge");
-    println!("cargo::rustc-link-lib=stdc++");
-    Ok(())
 }
 
 fn list_rules() -> io::Result<()> {

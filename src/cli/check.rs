@@ -85,23 +85,6 @@ pub fn run(args: Args) -> Outcome {
     })
 }
 
-/// Fails unless every rule that is not built in may be used.
-#[cfg(feature = "llvm")]
-pub fn require_proofs(set: &RuleSet) -> Result<(), Error> {
-    let rules: Vec<&Rule> = set.rules.iter().filter(|rule| !is_built_in(set, rule)).collect();
-    if rules.is_empty() {
-        return Ok(());
-    }
-    let verdicts = check_with_progress(&Checker::default(), &rules)?;
-    match rules.iter().zip(&verdicts).find_map(|(rule, verdict)| describe_failure(set, rule, verdict)) {
-        Some(failure) => {
-            Err(format!("{failure}\n`eqfold check` lists every fault; --unchecked uses the rules anyway")
-                .into())
-        }
-        None => Ok(()),
-    }
-}
-
 fn is_built_in(set: &RuleSet, rule: &Rule) -> bool {
     set.source(set.families[rule.family].span).built_in
 }

@@ -2,6 +2,8 @@
 
 mod calibrate;
 mod check;
+mod doctor;
+mod generate;
 #[cfg(feature = "llvm")]
 mod opt;
 mod simplify;
@@ -40,6 +42,11 @@ enum Command {
     Test(test::Args),
     /// Make a cost table for a CPU, with llc and llvm-mca
     Calibrate(calibrate::Args),
+    /// Show what is installed, and how to get what is missing
+    Doctor(doctor::Args),
+    /// Make the manual pages or shell completions
+    #[command(subcommand)]
+    Generate(generate::Args),
 }
 
 impl Command {
@@ -50,6 +57,8 @@ impl Command {
             Command::Simplify(args) => simplify::run(args),
             Command::Test(args) => test::run(args),
             Command::Calibrate(args) => calibrate::run(args),
+            Command::Doctor(args) => doctor::run(args),
+            Command::Generate(args) => generate::run(args),
             Command::Check(args) => check::run(args),
         }
     }

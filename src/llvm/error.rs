@@ -3,6 +3,7 @@ use std::io;
 use std::sync::OnceLock;
 
 use crate::cost::{TableError, WrongArchitecture};
+use crate::prove::SolverError;
 use crate::rules;
 
 #[derive(Debug, thiserror::Error)]
@@ -32,6 +33,10 @@ pub enum Error {
     Rules(#[from] rules::Error),
     #[error("{0}")]
     Parameters(String),
+    #[error("{0}\n`eqfold check` lists every fault; --unchecked uses the rules anyway")]
+    Unproved(String),
+    #[error(transparent)]
+    Solver(#[from] SolverError),
     #[error("cannot start threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
 }

@@ -37,3 +37,10 @@ pub use module::Module;
 pub use pass::{Pass, Settings};
 pub use report::{Location, Report, Rewritten};
 pub use session::{Config, Session};
+
+/// The version of the LLVM that is linked.
+pub fn version() -> String {
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    unsafe { llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    format!("{major}.{minor}.{patch}")
+}

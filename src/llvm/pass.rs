@@ -1,5 +1,6 @@
 //! The pass over a module: import, plan, commit, and again for the functions that changed.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use rayon::ThreadPool;
@@ -31,6 +32,8 @@ pub struct Settings {
     pub skip: Vec<String>,
     /// Stop after so many rewrites, to find a faulty one by bisection.
     pub limit: Option<usize>,
+    /// Where planning panics, leave that function as it is and list it in the report.
+    pub keep_going: bool,
 }
 
 type Filter<'a> = Box<dyn FnMut(&str, &Function, &mut Vec<Change>) + 'a>;
@@ -86,12 +89,7 @@ impl<'a> Pass<'a> {
                     .iter()
                     .map(|snapshot| Job { function: &snapshot.function, costs: costs(snapshot) })
                     .collect();
-                let optimizer = self.optimizer;
-                let mut plan = || optimizer.plan(&jobs, &mut memo);
-                let plans = match self.pool {
-                    Some(pool) => pool.install(plan),
-                    None => plan(),
-                };
+                let plans = self.plan(&jobs, &batch, &mut memo, &mut report);
                 let changed: Vec<_> = std::iter::zip(batch, plans)
                     .filter_map(|(snapshot, changes)| self.commit(snapshot, changes, &mut report))
                     .collect();
@@ -104,6 +102,31 @@ impl<'a> Pass<'a> {
         }
         report.regions = memo.outcomes().len();
         Ok(report)
+    }
+
+    fn plan<'c>(
+        &self,
+        jobs: &[Job<'_, 'c>],
+        batch: &[Snapshot],
+        memo: &mut Memo<'c>,
+        report: &mut Report,
+    ) -> Vec<Vec<Change>> {
+        let optimizer = self.optimizer;
+        let plan = || match self.pool {
+            Some(pool) => pool.install(|| optimizer.plan(jobs, memo)),
+            None => optimizer.plan(jobs, memo),
+        };
+        match panic::catch_unwind(AssertUnwindSafe(plan)) {
+            Ok(plans) => return plans,
+            Err(panic) if !self.settings.keep_going => panic::resume_unwind(panic),
+            Err(_) => *memo = Memo::default(),
+        }
+        if let [culprit] = batch {
+            report.failed.push(culprit.handle.name());
+            return vec![Vec::new()];
+        }
+        let one_by_one = jobs.chunks(1).zip(batch.chunks(1));
+        one_by_one.flat_map(|(job, snapshot)| self.plan(job, snapshot, memo, report)).collect()
     }
 
     fn choose(&self, module: &Module, report: &mut Report) -> Vec<Value> {

@@ -17,7 +17,7 @@ use crate::region::Role;
 use crate::rules::RuleSet;
 
 /// The totals of one run. It displays as one line, which says why if nothing changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
     /// Functions with a body, of which the next three counts were left alone.
     pub functions: usize,
@@ -33,6 +33,8 @@ pub struct Report {
     pub held_back: usize,
     /// The estimated saving of all rewrites, in hundredths of the cost's unit.
     pub saving: u64,
+    /// The names of the functions that an internal failure left as they were.
+    pub failed: Vec<String>,
 }
 
 fn count(number: usize, noun: &str) -> String {
@@ -154,11 +156,16 @@ impl Rewritten<'_> {
         names
     }
 
-    /// The costs before and after, and the rules.
-    pub fn summary(&self) -> String {
+    /// The cost before and after, in cycles, bytes or instructions.
+    pub fn costs(&self) -> [f64; 2] {
+        [self.change.before, self.change.after].map(units)
+    }
+
+    fn summary(&self) -> String {
+        let [before, after] = self.costs();
         let rules = self.rule_names().join(", ");
         let by = if rules.is_empty() { "" } else { " by " };
-        format!("cost {} -> {}{by}{rules}", units(self.change.before), units(self.change.after))
+        format!("cost {before} -> {after}{by}{rules}")
     }
 
     fn name(&self, id: Id) -> String {

@@ -9,7 +9,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Error, Module, Pass, Report, Rewritten, Settings};
 use crate::cost::{Objective, Table};
-use crate::rules::RuleSet;
+use crate::prove::Checker;
+use crate::rules::{Rule, RuleSet};
 use crate::{Effort, Optimizer, Options};
 
 /// More threads than this only use up memory.
@@ -35,6 +36,9 @@ pub struct Config {
     /// More rules, from a file or a folder; a file replaces the built-in file of its name
     #[arg(long, value_name = "PATH")]
     pub rules: Vec<PathBuf>,
+    /// Use those rules without proving them first
+    #[arg(long, requires = "rules")]
+    pub unchecked: bool,
     /// Optimize only this function; may be repeated
     #[arg(long, value_name = "NAME")]
     pub only: Vec<String>,
@@ -47,6 +51,9 @@ pub struct Config {
     /// Write the last rewrite that --limit allows as a standalone module, with @src and @tgt
     #[arg(long, value_name = "FILE", requires = "limit")]
     pub dump: Option<PathBuf>,
+    /// See [`Settings::keep_going`].
+    #[arg(skip)]
+    pub keep_going: bool,
 }
 
 impl Config {
@@ -77,16 +84,32 @@ pub struct Session {
 impl Session {
     /// With one thread, unless `config` asks for more.
     pub fn new(config: Config) -> Result<Session, Error> {
-        let Config { cpu, cost, cost_table, effort, jobs, rules, only, skip, limit, dump } = config;
+        let Config {
+            cpu,
+            cost,
+            cost_table,
+            effort,
+            jobs,
+            rules,
+            unchecked,
+            only,
+            skip,
+            limit,
+            dump,
+            keep_going,
+        } = config;
         let rules = RuleSet::with_files(&rules)?;
         let table = cost_table.as_deref().map(Table::read).transpose()?.map(Arc::new);
         let jobs = jobs.map_or(1, usize::from).min(MOST_JOBS);
         let pool = (jobs > 1).then(|| ThreadPoolBuilder::new().num_threads(jobs).build()).transpose()?;
+        if !unchecked {
+            require_proofs(&rules, pool.as_ref())?;
+        }
         let optimizer =
             Optimizer::new(rules, Options { effort, parallel: pool.is_some(), ..Options::default() });
         Ok(Session {
             optimizer,
-            settings: Settings { objective: cost, cpu, table, only, skip, limit },
+            settings: Settings { objective: cost, cpu, table, only, skip, limit, keep_going },
             dump,
             pool,
         })
@@ -115,4 +138,26 @@ impl Session {
         }
         Ok(report)
     }
+}
+
+/// Fails unless every rule that is not built in may be used.
+fn require_proofs(set: &RuleSet, pool: Option<&ThreadPool>) -> Result<(), Error> {
+    let span = |rule: &Rule| set.families[rule.family].span;
+    let rules: Vec<_> = set.rules.iter().filter(|rule| !set.source(span(rule)).built_in).collect();
+    if rules.is_empty() {
+        return Ok(());
+    }
+    let checker = Checker::default();
+    let verdicts = match pool {
+        Some(pool) => pool.install(|| checker.check_all(&rules, || {}))?,
+        None => rules.iter().map(|rule| checker.check(rule)).collect::<Result<_, _>>()?,
+    };
+    for (rule, verdict) in rules.into_iter().zip(verdicts) {
+        if let Some(failure) = verdict.failure() {
+            let lines = verdict.counterexample.iter().flat_map(|counterexample| counterexample.text.lines());
+            let heading = format!("{}: `{}` {failure}", set.place(span(rule)), set.name(rule));
+            return Err(Error::Unproved(lines.fold(heading, |text, line| text + "\n    " + line)));
+        }
+    }
+    Ok(())
 }
