@@ -10,7 +10,7 @@ pub fn forward(op: Op, flags: Flags, ty: Type, args: &[Known]) -> Facts {
     if is_uninformative(op, flags) && args.iter().all(|arg| arg.facts.unknown) {
         return Facts::unknown(ty);
     }
-    let needs = |position| op.propagates_poison(position) || op == Op::Extract;
+    let needs = |position| op.propagates_poison(position) && (op, position) != (Op::Insert, 1);
     if args.iter().enumerate().any(|(position, arg)| arg.facts.is_empty() && needs(position)) {
         return Facts::empty(ty);
     }

@@ -20,6 +20,7 @@ mod draft;
 mod facts;
 mod float;
 mod forward;
+pub mod implied;
 mod overflow;
 mod promises;
 

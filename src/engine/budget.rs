@@ -30,6 +30,8 @@ pub struct Budget {
     pub splits: usize,
     /// How many such conditions may be assumed at once.
     pub split_depth: usize,
+    /// Pivots and case splits in which the prover may decide one comparison.
+    pub proof_steps: usize,
     /// Whether the native reasoners run beside the rules.
     pub uses_reasoners: bool,
 }
@@ -46,6 +48,7 @@ impl Effort {
             iterations: 6,
             splits: 4,
             split_depth: 1,
+            proof_steps: 200,
             uses_reasoners: true,
         };
         match self {
@@ -58,6 +61,7 @@ impl Effort {
                 matches: 400,
                 iterations: 3,
                 splits: 1,
+                proof_steps: 20,
                 ..default
             },
             Effort::Default => default,
@@ -71,6 +75,7 @@ impl Effort {
                 iterations: 10,
                 splits: 6,
                 split_depth: 2,
+                proof_steps: 2000,
                 ..default
             },
         }

@@ -104,6 +104,8 @@ pub struct Graph {
     pub steps: Vec<Step>,
     /// When the last member became a fact.
     pub learned_at: Time,
+    /// The comparisons have been put to the prover since the last assumption.
+    pub is_proved: bool,
     /// When rules were last matched.
     pub matched_at: Time,
     /// The hypothesis cannot hold.
@@ -132,6 +134,7 @@ impl Graph {
             now: 1,
             steps: Vec::new(),
             learned_at: 0,
+            is_proved: false,
             matched_at: 0,
             is_contradictory: false,
             is_lanewise: false,

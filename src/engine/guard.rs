@@ -3,7 +3,7 @@
 use super::binding::Binding;
 use super::graph::Graph;
 use crate::analysis::{self, Facts, Known};
-use crate::ir::{Constant, Id, Node, Op, Type};
+use crate::ir::{Constant, Id, Node, Type};
 use crate::rules::{Pattern, PatternId};
 
 /// What is known of one term of a guard.
@@ -73,14 +73,4 @@ fn combine<const N: usize>(graph: &Graph, mut node: Node, args: [Estimate; N]) -
         facts.meet(&Facts::of_constant(&Constant::splat(node.ty, answer.into())));
     }
     Estimate { ty: node.ty, facts, constant: None, class }
-}
-
-impl Graph {
-    /// The value of a comparison wherever it is not poison, if other comparisons settle it.
-    pub fn implied(&self, op: Op, a: Id, b: Id) -> Option<bool> {
-        let (opposite, swaps) = op.negated()?;
-        let args = if swaps { [b, a] } else { [a, b] };
-        let class = self.lookup(Node::new(opposite, self.class(a).ty.condition(), &args))?;
-        self.class(class).facts.as_constant().map(|value| value == 0)
-    }
 }

@@ -114,5 +114,6 @@ impl Graph {
     pub fn assume(&mut self, condition: Id, value: bool) {
         let value = self.add_constant(Constant::splat(self.class(condition).ty, value.into()));
         self.unite(condition, value, Reason::Assumed);
+        self.is_proved = false;
     }
 }

@@ -4,6 +4,7 @@ mod binding;
 mod budget;
 mod graph;
 mod guard;
+mod implication;
 mod lower;
 mod matcher;
 mod propagate;
@@ -84,6 +85,9 @@ impl Solver<'_> {
         let mut iterations_left = self.budget.iterations;
         loop {
             graph.settle();
+            if graph.decide_comparisons(self.budget.proof_steps) {
+                graph.settle();
+            }
             if graph.is_contradictory {
                 return Stop::Contradiction;
             } else if graph.constant(graph.find(root)).is_some() {

@@ -119,14 +119,13 @@ impl Graph {
         }
     }
 
-    /// Asks whether a comparison follows from the others.
+    /// A comparison is decided if its opposite is.
     fn decide(&mut self, member: &Member) {
         let node = &member.node;
         if node.op.is_comparison()
-            && let Some(answer) = self.implied(node.op, node.arg(0), node.arg(1))
+            && let Some(answer) = self.opposed(node.op, node.arg(0), node.arg(1))
         {
-            let answer = self.add_constant(Constant::splat(node.ty, answer.into()));
-            self.refine(member.id, answer, Reason::Analysis("implied condition"));
+            self.answer(member.id, answer);
         }
     }
 
