@@ -8,6 +8,7 @@ pub mod extract;
 pub mod ir;
 #[cfg(feature = "llvm")]
 pub mod llvm;
+mod narrow;
 mod optimizer;
 mod output;
 pub mod prove;

@@ -9,6 +9,7 @@ use crate::engine::{Budget, Effort, Outcome, Solver, Statistics};
 use crate::extract::Solution;
 use crate::ir::function::{Edit, Function, Replacement};
 use crate::ir::{Id, Op, Term};
+use crate::narrow;
 use crate::region::{Cutter, Memo, Problem};
 use crate::rules::RuleSet;
 
@@ -95,6 +96,9 @@ impl Optimizer {
             }
         }
         changes.iter_mut().for_each(defer_conflicts);
+        for (job, changes) in jobs.iter().zip(&mut changes) {
+            changes.extend(narrow::plan(job.function, job.costs, changes));
+        }
         changes
     }
 }

@@ -1,5 +1,6 @@
 //! What is saved where the code generator makes one instruction of two operations.
 
+use super::lowering::widens;
 use super::{Architecture, Cost, Form, Fusion, Machine, Operation, Variant};
 use crate::ir::{Flags, Op, Signature, Type, int_max, int_min, low_bits};
 
@@ -71,6 +72,13 @@ impl Machine {
                 }
                 _ => false,
             },
+            // NEON rounds as it shifts.
+            (Op::LShr | Op::AShr, Op::Add) if ty.is_vector() && self.target.has_neon() => {
+                let half =
+                    user.splat(1).filter(|amount| (1..64).contains(amount)).map(|amount| 1 << (amount - 1));
+                let exact = if user.op == Op::LShr { Flags::NUW } else { Flags::NSW };
+                half.is_some() && half == operand.applied_constant() && operand.flags.contains(exact)
+            }
             // `dup` takes a scalar.
             (Op::Shuffle, Op::Insert) => {
                 operand.splat(2) == Some(0)
@@ -145,7 +153,7 @@ impl Machine {
             (AShr | LShr, Shl) if outer.is_some() && inner.is_some() => SignField,
             (Add | Sub, ZExt | SExt) if is_second && extends => AddExtended,
             (Sub, ZExt | SExt) if doubles && ty.is_vector() => AddBothExtended,
-            (Mul, ZExt | SExt) if doubles => MulBothExtended,
+            (Mul, ZExt | SExt) if doubles && widens(user) => MulBothExtended,
             (Shl, ZExt | SExt) if extends && outer.is_some() => ShiftExtended,
             (Add, Mul) if inner.is_none_or(|factor| factor.count_ones() > 2) => MulAdd,
             (Sub, Mul) if position == 1 && inner.is_none_or(|factor| factor.count_ones() > 2) => MulSub,

@@ -1,6 +1,6 @@
 //! Which rows of a table an operation becomes, and what becomes of types that the table does not list.
 
-use super::{Architecture, Form, Fusion, Machine, Operation, Permute, Price, UNIT, Variant};
+use super::{Architecture, Form, Fusion, Machine, Operand, Operation, Permute, Price, UNIT, Variant};
 use crate::ir::function::Usage;
 use crate::ir::{Constant, Flags, Op, Signature, Type, low_bits, to_signed};
 
@@ -17,6 +17,21 @@ fn container(ty: Type) -> Type {
         bits => bits.next_power_of_two().max(8),
     };
     if ty.is_float() { Type::float(bits) } else { Type::int(bits) }.with_lanes(lanes)
+}
+
+/// Whether both operands are extended in one way from half their width, or are constants that could be.
+pub(super) fn widens(operation: &Operation<'_>) -> bool {
+    let (width, half) = (operation.ty.width(), operation.ty.width() / 2);
+    let is_extended = |extension: Op, operand: &Operand<'_>| match (operand.constant, operand.maker) {
+        (Some(constant), _) if extension == Op::ZExt => constant.values().all(|bits| bits >> half == 0),
+        (Some(constant), _) => constant.values().all(|bits| to_signed(bits, half) == to_signed(bits, width)),
+        (_, Some((Op::ZExt, from))) if from.width() < half => true,
+        (_, maker) => maker.is_some_and(|(op, from)| op == extension && from.width() <= half),
+    };
+    half >= 8
+        && [Op::ZExt, Op::SExt]
+            .iter()
+            .any(|&op| operation.operands.iter().all(|operand| is_extended(op, operand)))
 }
 
 impl Machine {
@@ -103,6 +118,11 @@ impl Machine {
         let &Operation { op, ty, .. } = operation;
         let last = operation.operands[op.arity() - 1].constant;
         match (op, operation.applied_constant()) {
+            (Op::Mul, factor) if widens(operation) && !factor.is_some_and(u128::is_power_of_two) => {
+                let plain = factor.map_or_else(|| self.plain(op, ty), |factor| self.multiply(ty, factor));
+                let widening = self.listed(Form::Fusion(Fusion::MulBothExtended), ty);
+                widening.filter(|widening| widening.throughput < plain.throughput).unwrap_or(plain)
+            }
             (Op::Mul, Some(factor)) => self.multiply(ty, factor),
             (Op::SDiv, Some(by)) if operation.flags.contains(Flags::EXACT) => {
                 let shift = self.variant(Op::AShr, Variant::Constant, ty);
@@ -181,12 +201,31 @@ impl Machine {
             return self.variant(Op::Select, Variant::Whole, ty);
         }
         let masks = |arm| operation.splat(arm).is_some_and(|bits| bits == 0 || bits == low_bits(ty.width()));
-        match operation.operands[0].constant {
+        let price = match operation.operands[0].constant {
             Some(_) if ty.is_vector() => self.step(Permute::Blend, ty),
             _ if (ty.is_bool() || ty.is_vector()) && (masks(1) || masks(2)) => {
                 self.plain(Op::And, Type::int(ty.width()).with_lanes(ty.lanes))
             }
             _ => self.plain(Op::Select, ty),
+        };
+        price + self.mask_resize(&operation.operands[0], ty)
+    }
+
+    /// A vector of conditions is as wide as the lanes compared, and has to become as wide as its user's.
+    fn mask_resize(&self, mask: &Operand<'_>, user: Type) -> Price {
+        let compared = match mask.maker {
+            _ if !mask.ty.is_vector() || user.is_bool() => return FREE,
+            Some((op, compared)) if op.is_comparison() => container(compared),
+            // LLVM joins conditions at the narrowest width.
+            Some((Op::Shuffle, _)) => container(mask.ty),
+            _ => return FREE,
+        };
+        let user = Type::int(user.width()).with_lanes(user.lanes);
+        let op = if compared.bits < user.bits { Op::SExt } else { Op::Trunc };
+        if compared.bits == user.bits {
+            FREE
+        } else {
+            self.variant(op, Variant::from_width(compared.width()), user)
         }
     }
 
@@ -194,8 +233,12 @@ impl Machine {
         let (from, to) = (operation.operands[0].ty, operation.ty);
         let logic = |ty: Type| self.plain(Op::And, Type::int(ty.width()).with_lanes(ty.lanes));
         match op {
-            Op::SExt if to.is_vector() && from.is_bool() => return logic(to),
-            Op::ZExt if to.is_vector() && from.is_bool() => return logic(to) + logic(to),
+            Op::SExt | Op::ZExt if to.is_vector() && from.is_bool() => {
+                let mask = &operation.operands[0];
+                let is_mask = mask.maker.is_some_and(|(op, _)| op.is_comparison() || op == Op::FCmp);
+                let steps = u32::from(!is_mask) + u32::from(op == Op::ZExt);
+                return logic(to) * steps + self.mask_resize(mask, to);
+            }
             Op::Trunc if to.is_vector() && to.is_bool() => return logic(from) + logic(from),
             Op::Trunc if !to.is_vector() => return FREE,
             Op::ZExt | Op::SExt if container(from) == container(to) => return logic(to),
@@ -211,7 +254,11 @@ impl Machine {
             Variant::from_width(if from.is_vector() { container(from).width() } else { from.width() });
         let in_loop = variant.in_loop().filter(|_| operation.place.in_loop && self.target.has_vectors());
         let in_loop = in_loop.and_then(|variant| self.table.price(Form::Operation(op, variant), part));
-        in_loop.unwrap_or_else(|| self.variant(op, variant, part)) * parts
+        let plain = self.variant(op, variant, part);
+        // A `tbl` is short, but holds its indices in registers and hides the cast from what could take it in.
+        let by_table =
+            self.table.architecture == Architecture::AArch64 && in_loop.is_some_and(|price| price != plain);
+        if by_table { (plain + ONE_INSTRUCTION) * parts } else { in_loop.unwrap_or(plain) * parts }
     }
 
     fn bitcast(&self, from: Type, to: Type) -> Price {

@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod constants;
+mod estimate;
 mod form;
 mod fusion;
 mod ir_size;
@@ -13,6 +14,7 @@ mod target;
 pub mod tools;
 
 pub use calibrate::calibrate;
+pub use estimate::{Site, estimate};
 pub use form::{Form, Fusion, Permute, Variant};
 pub use ir_size::IrSize;
 pub use machine::{Machine, TOKEN};
@@ -33,6 +35,14 @@ pub const UNIT: Cost = 100;
 pub struct Operand<'a> {
     pub ty: Type,
     pub constant: Option<&'a Constant>,
+    /// The operation that makes it and the type of that one's first operand, if they are in sight.
+    pub maker: Option<(Op, Type)>,
+}
+
+impl<'a> Operand<'a> {
+    pub fn new(node: &Node, constant: Option<&'a Constant>, type_of: impl Fn(Id) -> Type) -> Operand<'a> {
+        Operand { ty: node.ty, constant, maker: node.args().first().map(|&arg| (node.op, type_of(arg))) }
+    }
 }
 
 /// An operation as a cost model sees it.
@@ -75,7 +85,7 @@ impl<'a> Operation<'a> {
     }
 
     pub fn in_term(term: &'a Term, id: Id, place: Place) -> Operation<'a> {
-        Operation::new(&term[id], place, |arg| Operand { ty: term[arg].ty, constant: term.constant(arg) })
+        Operation::new(&term[id], place, |arg| Operand::new(&term[arg], term.constant(arg), |id| term[id].ty))
     }
 }
 

@@ -170,6 +170,8 @@ impl<'a> Choices<'a> {
         } else {
             *node
         };
-        Operation::new(&node, place, |arg| Operand { ty: self[arg].node.ty, constant: self.constant(arg) })
+        Operation::new(&node, place, |arg| {
+            Operand::new(&self[arg].node, self.constant(arg), |id| self[id].node.ty)
+        })
     }
 }

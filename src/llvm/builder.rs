@@ -4,6 +4,7 @@ use llvm_sys::LLVMOpcode::{self, *};
 use llvm_sys::core::{
     LLVMAddIncoming, LLVMBuildPhi, LLVMCreateBuilderInContext, LLVMDisposeBuilder, LLVMPositionBuilderBefore,
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bridge;
@@ -18,11 +19,20 @@ pub struct Builder<'a> {
     context: Context,
     /// Every instruction made, in order.
     fresh: &'a mut Vec<Value>,
+    /// Instructions that stand earlier in the block, to be used again. New ones join them.
+    earlier: Option<&'a mut Instructions>,
 }
+
+/// Instructions by their operation, flags, type and operands.
+pub type Instructions = FxHashMap<(Op, Flags, Type, SmallVec<[Value; 3]>), Value>;
 
 impl<'a> Builder<'a> {
     pub fn new(before: Value, fresh: &'a mut Vec<Value>) -> Builder<'a> {
-        Builder { before, context: Context::of(before), fresh }
+        Builder { before, context: Context::of(before), fresh, earlier: None }
+    }
+
+    pub fn sharing(self, earlier: &'a mut Instructions) -> Builder<'a> {
+        Builder { earlier: Some(earlier), ..self }
     }
 
     /// The value of the term's root. `input` gives the value of an input's number.
@@ -43,10 +53,20 @@ impl<'a> Builder<'a> {
             values.push(needed.then(|| match term.constant(id) {
                 Some(constant) => self.context.constant(constant),
                 None if node.op == Op::Input => input(node.number()),
-                None => self.node(term, id, args),
+                None => self.shared_node(term, id, args),
             }));
         }
         values
+    }
+
+    fn shared_node(&mut self, term: &Term, id: Id, args: SmallVec<[Value; 3]>) -> Value {
+        let key = (term[id].op, term[id].flags, term[id].ty, args.clone());
+        let known = self.earlier.as_ref().and_then(|earlier| earlier.get(&key).copied());
+        known.unwrap_or_else(|| {
+            let value = self.node(term, id, args);
+            self.earlier.as_mut().map(|earlier| earlier.insert(key, value));
+            value
+        })
     }
 
     fn node(&mut self, term: &Term, id: Id, mut args: SmallVec<[Value; 3]>) -> Value {

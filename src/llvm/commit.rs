@@ -6,7 +6,7 @@ use llvm_sys::LLVMOpcode::{LLVMExtractValue, LLVMPHI};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bridge;
-use super::builder::{Builder, as_constant};
+use super::builder::{Builder, Instructions, as_constant};
 use super::handle::Value;
 use super::import::Snapshot;
 use super::overflow;
@@ -26,12 +26,15 @@ pub struct Commit<'a> {
     heirs: Vec<(Value, Value)>,
     /// Instructions that may be dead at the end. Until then, the fresh ones.
     suspects: Vec<Value>,
+    /// Edits of one block that come first root first share their equal instructions.
+    shared: Instructions,
+    last_root: Option<Id>,
 }
 
 impl<'a> Commit<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Commit<'a> {
-        let (roots, rewired, freezes, replacements, heirs, suspects) = Default::default();
-        Commit { snapshot, roots, rewired, freezes, replacements, heirs, suspects }
+        let (roots, rewired, freezes, replacements, heirs, suspects, shared, last_root) = Default::default();
+        Commit { snapshot, roots, rewired, freezes, replacements, heirs, suspects, shared, last_root }
     }
 
     /// The instructions that staging has added.
@@ -130,13 +133,18 @@ impl<'a> Commit<'a> {
 
     fn term(&mut self, term: &Term, edit: &Edit, before: Value) -> Value {
         let Snapshot { function, values, .. } = self.snapshot;
+        let root = (before == self.value(edit.root)).then_some(edit.root);
+        let follows =
+            |(last, root): (Id, Id)| last < root && function.info(last).block == function.info(root).block;
+        if !std::mem::replace(&mut self.last_root, root).zip(root).is_some_and(follows) {
+            self.shared.clear();
+        }
         let (context, freezes) = (Context::of(before), &self.freezes);
-        Builder::new(before, &mut self.suspects).term(term, |number| {
-            match function.values.constant(number.into()) {
-                Some(constant) => context.constant(constant),
-                None if edit.frozen.contains(&number.into()) => freezes[&number.into()],
-                None => values[number],
-            }
+        let mut builder = Builder::new(before, &mut self.suspects).sharing(&mut self.shared);
+        builder.term(term, |number| match function.values.constant(number.into()) {
+            Some(constant) => context.constant(constant),
+            None if edit.frozen.contains(&number.into()) => freezes[&number.into()],
+            None => values[number],
         })
     }
 
