@@ -35,10 +35,11 @@ pub struct Conditions {
 impl Conditions {
     pub fn new(function: &Function, flow: &Flow) -> Conditions {
         let mut all = Vec::new();
-        for block in &function.blocks {
+        for (from, block) in function.blocks.iter().enumerate() {
             let mut on_edge = |edge: usize, value, equals, holds| {
                 let block = block.successors[edge];
-                if flow.has_one_entry(block) {
+                // A loop's header is first entered by another edge than its back edge.
+                if flow.has_one_entry(block) && !flow.dominates(block, from) {
                     all.push(Condition { value, equals, holds, block, from: Id::default() });
                 }
             };
