@@ -15,6 +15,7 @@ pub mod prove;
 pub mod region;
 pub mod rule_tests;
 pub mod rules;
+pub mod shuffle;
 mod simplify;
 
 pub use engine::{Budget, Effort};

@@ -12,6 +12,7 @@ use crate::ir::{Id, Op, Term};
 use crate::narrow;
 use crate::region::{Cutter, Memo, Problem};
 use crate::rules::RuleSet;
+use crate::shuffle::{self, Catalog};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -39,6 +40,8 @@ pub struct Change {
     pub after: Cost,
     /// The region that was solved, if the edit came from one.
     pub rewrite: Option<Rewrite>,
+    /// The names of the instructions, if it is a choice of them for a shuffle.
+    pub permutes: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,11 +56,12 @@ pub struct Rewrite {
 pub struct Optimizer {
     pub rules: RuleSet,
     pub options: Options,
+    catalog: Catalog,
 }
 
 impl Optimizer {
     pub fn new(rules: RuleSet, options: Options) -> Optimizer {
-        Optimizer { rules, options }
+        Optimizer { catalog: Catalog::new(&rules.permutes), rules, options }
     }
 
     pub fn budget(&self) -> Budget {
@@ -98,6 +102,7 @@ impl Optimizer {
         changes.iter_mut().for_each(defer_conflicts);
         for (job, changes) in jobs.iter().zip(&mut changes) {
             changes.extend(narrow::plan(job.function, job.costs, changes));
+            shuffle::add_changes(job, &self.catalog, changes);
         }
         changes
     }
@@ -119,7 +124,13 @@ impl Rewrite {
             frozen: self.solution.frozen.iter().map(value).collect(),
             rewired: self.solution.rewired.iter().map(value).collect(),
         };
-        Change { edit, before: self.solution.before, after: self.solution.after, rewrite: Some(self) }
+        Change {
+            edit,
+            before: self.solution.before,
+            after: self.solution.after,
+            permutes: Vec::new(),
+            rewrite: Some(self),
+        }
     }
 }
 

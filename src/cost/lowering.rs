@@ -93,6 +93,7 @@ impl Machine {
         match op.signature() {
             Signature::Leaf | Signature::Same => FREE,
             Signature::Int(_) => self.arithmetic(operation) + self.odd_width(operation),
+            Signature::Float(_) if op == Op::Fence => FREE,
             Signature::Float(_) => self.plain(op, ty),
             Signature::Compare => self.comparison(operation) + self.odd_width(operation),
             Signature::Overflow | Signature::ThreeWay => self.plain(op, first) + self.odd_width(operation),
@@ -297,6 +298,9 @@ impl Machine {
     }
 
     fn shuffle(&self, operation: &Operation<'_>) -> Price {
+        if let Some(price) = crate::shuffle::lowered(self, operation) {
+            return price;
+        }
         let mask = operation.operands[2].constant;
         let (lanes, ty) = (operation.operands[0].ty.lane_count() as u128, operation.ty);
         match mask {

@@ -99,6 +99,9 @@ impl<'a> Builder<'a> {
             Op::Gep => {
                 self.instruction(LLVMGetElementPtr, 0, flags, self.context.bytes(bits as u64), &args[..2])
             }
+            Op::Lookup | Op::LookupInto => {
+                super::lookup::build(self, self.before, op, &args, immediate.expect("indices are constant"))
+            }
             Op::Shuffle => {
                 let sources = 2 * term[node.arg(0)].ty.lane_count() as u128;
                 let lanes = immediate.expect("a mask is a constant").lanes();

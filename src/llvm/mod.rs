@@ -23,6 +23,7 @@ mod dump;
 mod error;
 mod handle;
 mod import;
+mod lookup;
 mod module;
 mod overflow;
 mod pass;

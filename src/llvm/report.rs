@@ -144,7 +144,7 @@ impl Rewritten<'_> {
         self.user().location().map(|(file, line, column)| Location { file, line, column })
     }
 
-    /// The names of the rules that led to it, each once.
+    /// The names of the rules that led to it, each once, or of the instructions chosen for a shuffle.
     pub fn rule_names(&self) -> Vec<String> {
         let mut names = Vec::new();
         for &rule in self.change.rewrite.iter().flat_map(|rewrite| &rewrite.solution.rules) {
@@ -153,6 +153,7 @@ impl Rewritten<'_> {
                 names.push(name);
             }
         }
+        names.extend_from_slice(&self.change.permutes);
         names
     }
 

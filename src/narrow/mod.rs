@@ -48,6 +48,7 @@ fn improve(web: &Web, costs: &dyn CostModel, place: Place) -> Vec<Change> {
         before: before / roots,
         after: after / roots,
         rewrite: None,
+        permutes: Vec::new(),
     };
     edits.into_iter().map(change).collect()
 }

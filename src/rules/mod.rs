@@ -5,6 +5,7 @@ mod expand;
 mod infer;
 mod instance;
 mod pattern;
+mod permute;
 mod rule;
 mod set;
 mod source;
@@ -16,6 +17,7 @@ pub use pattern::{
     Binds, Kinds, LaneCounts, Literal, Pattern, PatternId, PatternNode, Patterns, Scalars, Types, Variable,
     resize_op,
 };
+pub use permute::DeclaredPermute;
 pub use rule::{Family, Guard, MAX_SLOTS, Relation, Rule};
 pub use set::{Example, RuleSet};
 pub use source::{Diagnostic, EXTENSION, Error, Mistakes, Source, Span, closest};

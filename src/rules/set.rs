@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::expand::Scope;
 use super::instance::Terms;
+use super::permute::DeclaredPermute;
 use super::rule::{Family, Rule, RuleForm};
 use super::source::{Diagnostic, Error, Mistakes, Source, Span};
 use super::syntax::{self, Form};
@@ -11,7 +12,7 @@ use super::tree::Tree;
 
 /// The file whose abbreviations every other file sees.
 const PRELUDE: &str = "prelude.rules";
-const DECLARATIONS: [&str; 4] = ["rule", "define", "class", "test"];
+const DECLARATIONS: [&str; 5] = ["rule", "define", "class", "test", "permute"];
 
 /// Rules, ready to match.
 #[derive(Clone, Debug)]
@@ -21,6 +22,7 @@ pub struct RuleSet {
     pub rules: Vec<Rule>,
     /// The `(test ...)` forms that stand outside any rule.
     pub tests: Vec<Span>,
+    pub permutes: Vec<DeclaredPermute>,
     pub tree: Tree,
 }
 
@@ -40,6 +42,7 @@ impl RuleSet {
             families: Vec::new(),
             rules: Vec::new(),
             tests: Vec::new(),
+            permutes: Vec::new(),
             tree: Tree::new([]),
         };
         let mut errors = Vec::new();
@@ -110,6 +113,7 @@ impl RuleSet {
     ) -> Result<(), Diagnostic> {
         match form.call() {
             Some(("test", examples)) => self.tests.extend(examples.iter().map(|example| example.span)),
+            Some(("permute", parts)) => self.permutes.push(DeclaredPermute::parse(form, parts, scope)?),
             Some(("rule", parts)) => {
                 let rule = RuleForm::parse(form, parts)?;
                 if let Some(first) = names.insert(rule.family.name.clone(), form.span) {

@@ -2,6 +2,7 @@
 
 mod flow;
 mod gep;
+mod lookup;
 mod operation;
 
 use std::sync::LazyLock;

@@ -16,7 +16,7 @@ impl Importer<'_> {
     pub(super) fn operation(&mut self, value: Value, opcode: LLVMOpcode, ty: Type) -> Option<Id> {
         let (op, args) = match opcode {
             LLVMGetElementPtr => return self.gep(value, ty),
-            LLVMCall => return self.call(value, ty),
+            LLVMCall => return self.call(value, ty).or_else(|| self.lookup(value, ty)),
             LLVMExtractValue => return self.overflow_field(value, ty),
             LLVMICmp => {
                 let predicate = value.int_predicate();

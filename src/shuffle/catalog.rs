@@ -1,0 +1,199 @@
+//! The declared permutes, indexed for the search. Each index is built when it is first needed.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashSet;
+
+use super::bytes::{FULL, HALF};
+use super::recognize::{self, Mask, Shift};
+use crate::cost::{Architecture, Permute};
+use crate::ir::Endian;
+use crate::rules::DeclaredPermute;
+
+/// In [`Entry::lanes`], what is added to a lane of the second operand.
+pub const SECOND: u8 = 16;
+/// In [`Entry::lanes`], a lane of zeros.
+pub const ZEROS: u8 = 32;
+const ORIGINS: usize = ZEROS as usize + 1;
+/// With more lanes than this, there are too many inserts to try them all on the way back.
+pub const FEW_LANES: usize = 4;
+/// Rule files may declare more, but an index takes the first so many, which bounds the search.
+const MAX_ENTRIES: usize = 2048;
+
+/// A register of `size` bytes whose bytes move in lanes of `lane` bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub size: usize,
+    pub lane: usize,
+}
+
+impl Shape {
+    pub fn lanes(self) -> usize {
+        self.size / self.lane
+    }
+}
+
+/// One instruction.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub name: String,
+    pub permute: Permute,
+    /// The lanes at which it is spelled.
+    pub shape: Shape,
+    pub mask: Mask,
+    /// A shift is spelled as one, and its mask has no lanes where it gives zeros.
+    pub shift: Option<Shift>,
+}
+
+/// A step, seen at the lanes of an index.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub step: Step,
+    /// Where each lane of the result comes from.
+    pub lanes: [u8; FULL],
+    pub is_binary: bool,
+    /// Whether `lanes` takes the step's operands in the other order.
+    pub is_swapped: bool,
+    /// For an insert, the lane that it changes.
+    pub inserts: Option<usize>,
+}
+
+/// Every step that moves whole lanes of one shape.
+#[derive(Debug)]
+pub struct Index {
+    pub shape: Shape,
+    pub entries: Vec<Entry>,
+    /// The entries to try as the last of several steps.
+    pub lasts: Vec<usize>,
+    /// Pairs of entries that between them move each lane of both operands once.
+    pub twins: Vec<[usize; 2]>,
+    /// One for each 64 entries.
+    pub words: Vec<Word>,
+}
+
+/// Sets of entries, a bit for each.
+#[derive(Debug)]
+pub struct Word {
+    /// By a lane of the result and by its origin.
+    pub takes: [[u64; ORIGINS]; FULL],
+    /// By a lane of the result: those that give zero there if the second operand is zero.
+    pub clears: [u64; FULL],
+    pub unary: u64,
+}
+
+/// The permutes of a set of rules.
+#[derive(Debug)]
+pub struct Catalog {
+    declared: Vec<DeclaredPermute>,
+    indexes: [OnceLock<Index>; 32],
+}
+
+impl Catalog {
+    pub fn new(declared: &[DeclaredPermute]) -> Catalog {
+        Catalog { declared: declared.to_vec(), indexes: Default::default() }
+    }
+
+    pub(super) fn index(&self, shape: Shape, architecture: Architecture, endian: Endian) -> &Index {
+        let switches = [shape.size == HALF, architecture == Architecture::Arm, endian == Endian::Big];
+        let slot =
+            switches.into_iter().fold(shape.lane.ilog2() as usize, |slot, on| 2 * slot + usize::from(on));
+        self.indexes[slot].get_or_init(|| Index::new(shape, self.steps(shape, architecture, endian)))
+    }
+
+    /// A mask that `llc` does not lower to one instruction is no step.
+    fn steps(&self, shape: Shape, architecture: Architecture, endian: Endian) -> Vec<Step> {
+        let (mut steps, name) = (Vec::new(), architecture.to_string());
+        let is_here =
+            |declared: &&DeclaredPermute| declared.architecture.as_ref().is_none_or(|on| *on == name);
+        // On a big-endian target each change of lane width takes an instruction.
+        let widest = if endian == Endian::Big { shape.lane } else { HALF };
+        for lane in [1, 2, 4, 8]
+            .into_iter()
+            .filter(|&lane| (shape.lane..=widest).contains(&lane) && lane < shape.size)
+        {
+            let (shape, bits) = (Shape { lane, ..shape }, 8 * lane as u32);
+            for declared in
+                self.declared.iter().filter(is_here).filter(|declared| declared.widths.contains(&bits))
+            {
+                let step = |mask: Mask| {
+                    let shift = recognize::shift(&mask, lane).filter(|_| endian == Endian::Little);
+                    let permute = match shift {
+                        Some(_) => Permute::Shift,
+                        None if mask.contains(&None) => return None,
+                        None => recognize::instruction(&mask, lane, architecture)?,
+                    };
+                    Some(Step { name: declared.name.clone(), permute, shape, mask, shift })
+                };
+                for mask in declared.masks(shape.lanes() as u32, bits) {
+                    let unary = mask.iter().map(|from| from.map(|from| from % shape.lanes())).collect();
+                    steps.extend([mask.into(), unary].into_iter().filter_map(step));
+                }
+            }
+        }
+        // Of equal masks the first is kept, and an insert is the last resort: it overwrites its operand.
+        steps.sort_by_key(|step| step.permute == Permute::Ins);
+        steps
+    }
+}
+
+impl Index {
+    fn new(shape: Shape, steps: Vec<Step>) -> Index {
+        let count = shape.lanes();
+        let identity: [u8; FULL] = std::array::from_fn(|lane| if lane < count { lane as u8 } else { ZEROS });
+        let (mut entries, mut seen) = (Vec::new(), FxHashSet::from_iter([identity]));
+        for step in steps {
+            let group = step.shape.lane / shape.lane;
+            let origin = |to: usize| {
+                let from = (*step.mask.get(to / group)?)? * group + to % group;
+                Some((from % count) as u8 + (from / count) as u8 * SECOND)
+            };
+            let lanes: [u8; FULL] = std::array::from_fn(|to| origin(to).unwrap_or(ZEROS));
+            let reads = |side| lanes.iter().any(|&from| from != ZEROS && from & SECOND == side);
+            let swapped = lanes.map(|from| if from == ZEROS { from } else { from ^ SECOND });
+            let is_binary = reads(SECOND);
+            let inserts = lanes.iter().zip(identity).position(|(&from, to)| from != to);
+            let inserts = inserts.filter(|_| step.permute == Permute::Ins);
+            if reads(0) && entries.len() < MAX_ENTRIES && seen.insert(lanes) {
+                entries.push(Entry { step: step.clone(), lanes, is_binary, is_swapped: false, inserts });
+                if is_binary && seen.insert(swapped) {
+                    entries.push(Entry { step, lanes: swapped, is_binary, is_swapped: true, inserts });
+                }
+            }
+        }
+        let words = entries.chunks(64).map(|entries| Word::new(entries, count)).collect();
+        let is_last = |entry: &Entry| {
+            !entry.is_swapped && (entry.is_binary || entry.inserts.is_none() || count <= FEW_LANES)
+        };
+        let lasts = (0..entries.len()).filter(|&at| is_last(&entries[at])).collect();
+        Index { shape, lasts, twins: twins(&entries, count), entries, words }
+    }
+}
+
+impl Word {
+    fn new(entries: &[Entry], count: usize) -> Word {
+        let mut word = Word { takes: [[0; ORIGINS]; FULL], clears: [0; FULL], unary: 0 };
+        for (bit, entry) in entries.iter().enumerate() {
+            word.unary |= u64::from(!entry.is_binary) << bit;
+            for (to, &from) in entry.lanes[..count].iter().enumerate() {
+                word.takes[to][usize::from(from)] |= 1 << bit;
+                word.clears[to] |= u64::from(from >= SECOND) << bit;
+            }
+        }
+        word
+    }
+}
+
+fn twins(entries: &[Entry], count: usize) -> Vec<[usize; 2]> {
+    let read = |entry: &Entry| entry.lanes[..count].iter().fold(0u64, |set, &from| set | 1 << from);
+    let is_even = |entry: &Entry| (read(entry) as u16).count_ones() as usize * 2 == count;
+    let candidates = entries.iter().enumerate().filter(|(_, entry)| entry.is_binary && !entry.is_swapped);
+    let candidates: Vec<_> =
+        candidates.filter(|(_, entry)| is_even(entry)).map(|(at, entry)| (at, read(entry))).collect();
+    let twin = |(position, &(first, lanes)): (usize, &(usize, u64))| {
+        let second = candidates[position..]
+            .iter()
+            .find(|other| (other.1 | lanes).count_ones() as usize == 2 * count)?;
+        Some([first, second.0])
+    };
+    candidates.iter().enumerate().filter_map(twin).collect()
+}

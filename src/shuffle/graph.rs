@@ -1,0 +1,80 @@
+//! Terms with several results that only move bytes: what they compute, and what they cost.
+
+use super::bytes::{self, Byte, Bytes};
+use super::lowering::Lowering;
+use super::prices::Prices;
+use crate::cost::Price;
+use crate::ir::{Constant, Endian, Id, Op, Term};
+
+/// Its inputs are numbered by their place among the leaves of a network.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Graph {
+    pub term: Term,
+    pub results: Vec<Id>,
+}
+
+impl Graph {
+    /// The first two operands of a node among `values`, and its mask, index or amount.
+    fn operands<'v>(&self, id: Id, values: &'v [Bytes]) -> ([&'v [Byte]; 2], Option<&Constant>) {
+        let args = self.term[id].args();
+        let (data, control) = match args.split_last() {
+            Some((&last, data)) if !data.is_empty() => (data, self.term.constant(last)),
+            _ => (args, None),
+        };
+        ([0, 1].map(|at| data.get(at).map_or(&[][..], |&arg| &values[usize::from(arg)])), control)
+    }
+
+    /// The bytes of each result, from those of the leaves. What is not understood gives poison.
+    ///
+    /// A bitcast to wider lanes spreads poison over each lane, so leaves have to be well defined for this
+    /// to be exact. Otherwise the real results may hold more poison.
+    pub fn trace(&self, leaves: &[Bytes], endian: Endian) -> Vec<Bytes> {
+        let mut values: Vec<Bytes> = Vec::with_capacity(self.term.len());
+        for (id, node) in self.term.iter() {
+            let (operands, control) = self.operands(id, &values);
+            let value = match (node.op, self.term.constant(id)) {
+                (_, Some(constant)) => bytes::of_constant(constant),
+                (Op::Input, _) => Some(leaves[node.number()].clone()),
+                (Op::Shl | Op::LShr, _) if endian == Endian::Big => None,
+                (op, _) => bytes::moved(op, node.ty, operands, control),
+            };
+            let mut value = value.unwrap_or_else(|| Bytes::from_elem(Byte::Any, bytes::size(node.ty)));
+            if node.op == Op::Bitcast {
+                let lanes = value.chunks_mut(bytes::lane_size(node.ty));
+                lanes.filter(|lane| lane.contains(&Byte::Any)).for_each(|lane| lane.fill(Byte::Any));
+            }
+            values.push(value);
+        }
+        self.results.iter().map(|&result| values[usize::from(result)].clone()).collect()
+    }
+
+    /// The machine code that `llc` makes of it. A leaf that `outlives` it must not be overwritten.
+    pub fn price(&self, prices: Prices<'_>, outlives: impl Fn(usize) -> bool) -> Price {
+        let mut lowering = Lowering::new(prices);
+        let (mut values, mut live): (Vec<Bytes>, _) =
+            (Vec::with_capacity(self.term.len()), self.results.clone());
+        // A chain of inserts is lowered as one shuffle, where it ends.
+        let mut ends_chain = vec![false; self.term.len()];
+        let users = self.term.nodes().iter().filter(|node| node.op != Op::Insert);
+        users
+            .flat_map(|node| node.args())
+            .chain(&self.results)
+            .for_each(|&id| ends_chain[usize::from(id)] = true);
+        for (id, node) in self.term.iter() {
+            let (operands, control) = self.operands(id, &values);
+            let mut value = match (node.op, self.term.constant(id)) {
+                (_, Some(constant)) => lowering.constant(constant),
+                (Op::Input, _) => {
+                    live.extend(outlives(node.number()).then_some(id));
+                    lowering.operand(node.ty)
+                }
+                (op, _) => lowering.apply(op, self.term[node.arg(0)].ty, node.ty, operands, control),
+            };
+            if node.op == Op::Insert && ends_chain[usize::from(id)] {
+                value = lowering.gather(&value, bytes::lane_size(node.ty), &[]);
+            }
+            values.push(value);
+        }
+        lowering.price(live.iter().map(|&id| &values[usize::from(id)]))
+    }
+}

@@ -1,0 +1,104 @@
+//! Machine code in outline: enough to tell what it costs.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::bytes::{Bytes, Register};
+use super::prices::Prices;
+use crate::cost::{Permute, Price};
+
+/// What makes the value of one register.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    /// `None` for what takes no code: an operand, or another name for all or part of a register.
+    pub permute: Option<Permute>,
+    pub size: usize,
+    pub operands: SmallVec<[Register; 4]>,
+    /// How many of the first operands it overwrites.
+    pub overwrites: usize,
+    /// What tells it from others of its kind with these operands.
+    pub detail: Bytes,
+}
+
+impl Instruction {
+    pub fn new(permute: impl Into<Option<Permute>>, size: usize, operands: &[Register]) -> Instruction {
+        Instruction {
+            permute: permute.into(),
+            size,
+            operands: operands.into(),
+            overwrites: 0,
+            detail: Bytes::new(),
+        }
+    }
+
+    pub fn with_detail(self, detail: impl IntoIterator<Item = super::bytes::Byte>) -> Instruction {
+        Instruction { detail: detail.into_iter().collect(), ..self }
+    }
+
+    pub fn overwriting(self, overwrites: usize) -> Instruction {
+        Instruction { overwrites, ..self }
+    }
+}
+
+/// Instructions, each named by the register of its result. Equal ones are paid once.
+#[derive(Debug, Default)]
+pub struct Listing {
+    instructions: Vec<Instruction>,
+    known: FxHashMap<Instruction, Register>,
+}
+
+impl Listing {
+    pub fn push(&mut self, instruction: Instruction) -> Register {
+        *self.known.entry(instruction).or_insert_with_key(|instruction| {
+            self.instructions.push(instruction.clone());
+            self.instructions.len() as Register - 1
+        })
+    }
+
+    /// A register that holds an operand.
+    pub fn operand(&mut self, size: usize) -> Register {
+        self.instructions.push(Instruction::new(None, size, &[]));
+        self.instructions.len() as Register - 1
+    }
+
+    pub fn get(&self, register: Register) -> &Instruction {
+        &self.instructions[usize::from(register)]
+    }
+
+    pub fn len(&self) -> usize {
+        self.instructions.len()
+    }
+
+    /// The price of all that `live` needs, with the latency of the longest chain.
+    /// An operand that is overwritten while it is still needed is copied first.
+    pub fn price(&self, live: &[Register], prices: &Prices<'_>) -> Price {
+        let mut uses = vec![0; self.len()];
+        live.iter().for_each(|&register| uses[usize::from(register)] += 1);
+        for (register, instruction) in self.instructions.iter().enumerate().rev() {
+            if uses[register] > 0 {
+                instruction.operands.iter().for_each(|&operand| uses[usize::from(operand)] += 1);
+            }
+        }
+        let (mut total, mut ready) = (Price::default(), vec![0; self.len()]);
+        for (register, instruction) in self.instructions.iter().enumerate() {
+            if uses[register] == 0 {
+                continue;
+            }
+            let mut pay = |permute: Option<Permute>| {
+                let price = permute.map_or(Price::default(), |permute| prices.of(permute, instruction.size));
+                total = total + price;
+                price.latency
+            };
+            let mut start = 0;
+            for (position, operand) in
+                instruction.operands.iter().map(|&operand| usize::from(operand)).enumerate()
+            {
+                uses[operand] -= 1;
+                let is_copied = position < instruction.overwrites && uses[operand] > 0;
+                start = start.max(ready[operand] + pay(is_copied.then_some(Permute::Logic)));
+            }
+            ready[register] = start + pay(instruction.permute);
+        }
+        Price { latency: ready.into_iter().max().unwrap_or(0), ..total }
+    }
+}

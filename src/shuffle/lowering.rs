@@ -1,0 +1,313 @@
+//! A model of what stock `llc` makes of shuffles.
+//!
+//! It is exact for masks of one instruction and for look-ups, which is all that eqfold writes.
+//! For other masks it leans to the dear side.
+
+use smallvec::SmallVec;
+
+use super::bytes::{self, Byte, Bytes, FULL, HALF, Register, is_run};
+use super::listing::{Instruction, Listing};
+use super::prices::{self, Prices};
+use super::recognize::{self, Mask};
+use crate::cost::{Permute, Price};
+use crate::ir::{Constant, Op, Type};
+
+/// Lowers operations one by one. A value is a list of bytes of the registers so far.
+pub struct Lowering<'m> {
+    prices: Prices<'m>,
+    listing: Listing,
+}
+
+impl<'m> Lowering<'m> {
+    pub fn new(prices: Prices<'m>) -> Lowering<'m> {
+        Lowering { prices, listing: Listing::default() }
+    }
+
+    pub fn operand(&mut self, ty: Type) -> Bytes {
+        let (first, size) = (self.listing.len() as Register, bytes::size(ty));
+        (0..size.div_ceil(FULL)).for_each(|_| _ = self.listing.operand(size.min(FULL)));
+        bytes::spread(first, ty)
+    }
+
+    /// A constant other than zero counts as an operand.
+    pub fn constant(&mut self, constant: &Constant) -> Bytes {
+        let Some(lanes) = bytes::of_constant(constant) else { return self.operand(constant.ty()) };
+        let zero = self.listing.push(Instruction::new(Permute::Zero, lanes.len().clamp(HALF, FULL), &[]));
+        let byte = |(at, byte)| if byte == Byte::Zero { Byte::At(zero, (at % FULL) as u8) } else { byte };
+        lanes.into_iter().enumerate().map(byte).collect()
+    }
+
+    /// The price of making `values` and keeping them.
+    pub fn price<'v>(&self, values: impl IntoIterator<Item = &'v Bytes>) -> Price {
+        let live: Vec<Register> = values.into_iter().flat_map(|value| bytes::registers(value)).collect();
+        self.listing.price(&live, &self.prices)
+    }
+
+    /// Applies an operation that [`bytes::moved`] knows, whose first operand has type `from`.
+    /// A lane that is inserted is only noted, for [`Lowering::gather`].
+    pub fn apply(
+        &mut self,
+        op: Op,
+        from: Type,
+        ty: Type,
+        [a, b]: [&[Byte]; 2],
+        control: Option<&Constant>,
+    ) -> Bytes {
+        let moved = bytes::moved(op, ty, [a, b], control).unwrap_or_else(|| a.into());
+        let mut each_register = |permute| -> Bytes {
+            let one = |(old, new): (&[Byte], &[Byte])| {
+                let instruction = Instruction::new(permute, new.len(), &bytes::registers(old));
+                bytes::whole(self.listing.push(instruction.with_detail(new.to_vec())), new.len())
+            };
+            a.chunks(FULL).zip(moved.chunks(FULL)).flat_map(one).collect()
+        };
+        match (op, control) {
+            (Op::Shl | Op::LShr, _) => each_register(Permute::Shift),
+            (Op::Bitcast, _) if self.prices.is_big_endian() && from.bits != ty.bits => {
+                each_register(Permute::Rev)
+            }
+            (Op::Shuffle, _) => self.gather(&moved, bytes::lane_size(ty), &bytes::registers(a)),
+            (Op::Lookup | Op::LookupInto, Some(indices)) => {
+                let (kept, tables) =
+                    if op == Op::Lookup { (&[][..], [a, b].concat()) } else { (a, b.to_vec()) };
+                let count = self.prices.tables(indices.values().map(|index| index as usize), tables.len());
+                let indices = indices.lanes().map(|index| Byte::At(0, index.unwrap_or(0) as u8)).collect();
+                let kept = bytes::registers(kept).first().copied();
+                let result = self.look_up(kept, &bytes::registers(&tables), count, indices);
+                bytes::whole(result, moved.len()).collect()
+            }
+            _ => moved,
+        }
+    }
+
+    /// Brings `wanted` into whole registers. Those in `left` are in the first operand of the shuffle.
+    pub fn gather(&mut self, wanted: &[Byte], lane: usize, left: &[Register]) -> Bytes {
+        let one = |chunk: &[Byte]| -> Bytes {
+            match self.register(chunk, lane, left) {
+                Some(register) => bytes::whole(register, chunk.len()).collect(),
+                None => chunk.into(),
+            }
+        };
+        wanted.chunks(FULL).flat_map(one).collect()
+    }
+
+    fn push(
+        &mut self,
+        permute: impl Into<Option<Permute>>,
+        operands: &[Register],
+        result: &[Byte],
+    ) -> Register {
+        self.listing.push(Instruction::new(permute, result.len(), operands).with_detail(result.to_vec()))
+    }
+
+    /// `None` if all of `wanted` is poison.
+    fn register(&mut self, wanted: &[Byte], lane: usize, left: &[Register]) -> Option<Register> {
+        let mut sources = bytes::registers(wanted);
+        sources.sort_by_key(|source| !left.contains(source));
+        if sources.len() > 2 {
+            // Two sources are merged first.
+            let is_early = |byte: &Byte| byte.register().is_some_and(|source| sources[..2].contains(&source));
+            let early: Bytes =
+                wanted.iter().map(|byte| if is_early(byte) { *byte } else { Byte::Any }).collect();
+            let merged = self.register(&early, lane, left)?;
+            let rest = wanted.iter().zip(bytes::whole(merged, FULL));
+            let rest: Bytes = rest.map(|(old, new)| if is_early(old) { new } else { *old }).collect();
+            return self.register(&rest, lane, &[merged]);
+        }
+        let source_size = sources.iter().map(|&source| self.listing.get(source).size).max()?;
+        let size = source_size.max(wanted.len());
+        if is_run(wanted, 0) && wanted.len() == source_size {
+            return Some(sources[0]);
+        }
+        if wanted.len() == HALF && (is_run(wanted, 0) || is_run(wanted, HALF)) {
+            return Some(self.half(sources[0], !is_run(wanted, 0)));
+        }
+        if is_run(wanted, 0) {
+            return Some(self.push(None, &sources, wanted));
+        }
+        let lane_of = |byte: Option<&Byte>| match byte {
+            Some(&Byte::At(source, at)) => {
+                Some((usize::from(source != sources[0]) * size + usize::from(at)) / lane)
+            }
+            _ => None,
+        };
+        let mask: Mask = (0..size).step_by(lane).map(|byte| lane_of(wanted.get(byte))).collect();
+        let permute = recognize::instruction(&mask, lane, self.prices.architecture);
+        if self.prices.is_arm() {
+            let is_joined = wanted.len() == FULL
+                && (source_size == HALF && permute != Some(Permute::Dup)
+                    || wanted.chunks(HALF).all(|half| is_run(half, 0) || is_run(half, HALF)));
+            if is_joined {
+                return Some(self.join(wanted, lane, left));
+            }
+            if wanted.len() < source_size && windows(wanted, false) <= 2 {
+                let halves: Bytes =
+                    wanted.iter().map(|byte| byte.in_halves(|q, high| self.half(q, high))).collect();
+                return self.register(&halves, lane, &[]);
+            }
+        }
+        Some(match permute {
+            Some(permute) => self.single(permute, &sources, wanted, lane, size),
+            None if self.prices.is_arm() => self.irregular_on_arm(&mask, &sources, wanted, lane),
+            None => self.irregular_on_aarch64(&mask, &sources, wanted),
+        })
+    }
+
+    fn half(&mut self, register: Register, high: bool) -> Register {
+        if self.listing.get(register).size == HALF {
+            return register;
+        }
+        let permute = (high && !self.prices.is_arm()).then_some(Permute::Ext);
+        let half = Instruction::new(permute, HALF, &[register]);
+        self.listing.push(half.with_detail([Byte::At(register, high.into())]))
+    }
+
+    /// ARMv7's Q register is two D registers. A half that is not computed where it belongs is moved there.
+    fn join(&mut self, wanted: &[Byte], lane: usize, left: &[Register]) -> Register {
+        let (mut halves, mut may_stay) = (SmallVec::<[Register; 2]>::new(), true);
+        for (index, chunk) in wanted.chunks(HALF).enumerate() {
+            let Some(half) = self.register(chunk, lane, left) else { continue };
+            let stays = is_run(chunk, index * HALF) || self.listing.get(half).operands.is_empty();
+            let made = bytes::registers(chunk).iter().all(|&source| self.listing.get(source).size == HALF);
+            let is_view = (is_run(chunk, 0) || is_run(chunk, HALF)) && !made;
+            let is_moved = is_view && !(stays && std::mem::take(&mut may_stay));
+            halves.push(if is_moved { self.push(Permute::Logic, &[half], chunk) } else { half });
+        }
+        let parent = |&half: &Register| self.listing.get(half).operands.first().copied();
+        if let Some(whole) =
+            halves.first().and_then(parent).filter(|&whole| self.listing.get(whole).size == FULL)
+            && halves[..] == [false, true].map(|high| self.half(whole, high))
+        {
+            return whole;
+        }
+        self.listing.push(Instruction::new(None, FULL, &halves).overwriting(2))
+    }
+
+    fn single(
+        &mut self,
+        permute: Permute,
+        sources: &[Register],
+        wanted: &[Byte],
+        lane: usize,
+        size: usize,
+    ) -> Register {
+        use Permute::*;
+        if self.prices.has_two_results(permute) {
+            let first =
+                [[Zip1, Zip2], [Uzp1, Uzp2], [Trn1, Trn2]].into_iter().find(|pair| pair.contains(&permute));
+            let both =
+                Instruction::new(first.map(|pair| pair[0]), size, &[sources[0], sources[sources.len() - 1]]);
+            let both = self.listing.push(both.overwriting(2).with_detail([Byte::At(0, lane as u8)]));
+            return self.push(None, &[both], wanted);
+        }
+        let mut instruction = Instruction::new(permute, wanted.len(), sources).with_detail(wanted.to_vec());
+        if permute == Ins {
+            let stays = |&source: &Register| {
+                wanted.iter().zip(bytes::whole(source, FULL)).filter(|(a, b)| *a == b).count()
+            };
+            instruction.operands.sort_by_key(|source| std::cmp::Reverse(stays(source)));
+            instruction.overwrites = 1;
+        }
+        self.listing.push(instruction)
+    }
+
+    fn chain(&mut self, permutes: &[Permute], sources: &[Register], wanted: &[Byte]) -> Register {
+        let first = self.push(permutes[0], sources, wanted);
+        permutes[1..].iter().fold(first, |last, &permute| self.push(permute, &[last], wanted))
+    }
+
+    fn irregular_on_aarch64(&mut self, mask: &Mask, sources: &[Register], wanted: &[Byte]) -> Register {
+        let mut mask = mask.clone();
+        while let Some(wider) = recognize::widened(&mask).filter(|_| mask.len() > 4) {
+            mask = wider;
+        }
+        if is_reversal(&mask) {
+            return self.chain(&[Permute::Rev, Permute::Ext], sources, wanted);
+        }
+        if mask.len() <= 4 {
+            let moves = |base: usize| {
+                (0..4).zip(&mask).filter(|(to, from)| from.is_some_and(|from| from != base + to)).count()
+            };
+            return self.chain(&[Permute::Ins; 3][..moves(0).min(moves(4)).clamp(2, 3)], sources, wanted);
+        }
+        let is_read = |source: &Register| self.listing.get(*source).permute != Some(Permute::Zero);
+        let mut tables: Vec<Register> = sources.iter().copied().filter(is_read).collect();
+        if self.listing.get(sources[0]).size == HALF {
+            tables = vec![self.listing.push(Instruction::new(Permute::Ins, FULL, sources))];
+        }
+        self.look_up(None, &tables, tables.len(), indices(wanted, sources))
+    }
+
+    fn irregular_on_arm(
+        &mut self,
+        mask: &Mask,
+        sources: &[Register],
+        wanted: &[Byte],
+        lane: usize,
+    ) -> Register {
+        let is_narrowed = wanted.len() < mask.len() * lane;
+        if is_reversal(mask) || mask.len() == 2 {
+            self.chain(&[Permute::Rev, Permute::Ext], sources, wanted)
+        } else if mask.len() == 4 {
+            self.chain(&[Permute::Ext, Permute::Trn1, Permute::Ext], sources, wanted)
+        } else if wanted.len() == FULL {
+            self.join(wanted, lane, &[])
+        } else if !is_narrowed {
+            self.look_up(None, sources, sources.len(), indices(wanted, sources))
+        } else if windows(wanted, true) <= 2 {
+            self.chain(&[Permute::Ext, Permute::Trn1], sources, wanted)
+        } else {
+            // Each lane goes through a core register.
+            let lanes = wanted.iter().step_by(lane).filter_map(|byte| Some((byte.register()?, *byte)));
+            lanes.fold(sources[0], |last, (source, byte)| {
+                let scalar =
+                    self.listing.push(Instruction::new(Permute::ToCore, HALF, &[source]).with_detail([byte]));
+                self.push(Permute::FromCore, &[last, scalar], wanted)
+            })
+        }
+    }
+
+    /// A `tbl`, or a `tbx` into `kept`, that reads `count` tables in the registers `tables`.
+    fn look_up(
+        &mut self,
+        kept: Option<Register>,
+        tables: &[Register],
+        count: usize,
+        indices: Bytes,
+    ) -> Register {
+        let size = indices.len();
+        let indices =
+            self.listing.push(Instruction::new(Permute::LoadConstant, size, &[]).with_detail(indices));
+        let operands: Vec<Register> = kept.iter().chain(tables).copied().chain([indices]).collect();
+        let instruction = Instruction::new(prices::lookup(count, kept.is_some()), size, &operands);
+        self.listing.push(instruction.overwriting(kept.iter().len()))
+    }
+}
+
+fn is_reversal(mask: &Mask) -> bool {
+    mask.iter().rev().enumerate().all(|(lane, from)| from.is_none_or(|from| from == lane))
+}
+
+/// How many stretches of eight bytes `wanted` reads: halves of registers, or if they may `slide`, any.
+/// A register that needs two sliding ones counts for three.
+fn windows(wanted: &[Byte], slide: bool) -> usize {
+    let mut count = 0;
+    for source in bytes::registers(wanted) {
+        let offsets = wanted.iter().filter_map(|byte| match *byte {
+            Byte::At(register, at) if register == source => Some(usize::from(at)),
+            _ => None,
+        });
+        let (low, high) = (offsets.clone().min().unwrap_or(0), offsets.max().unwrap_or(0));
+        count += if slide { 1 + (high - low) / HALF * 2 } else { 1 + high / HALF - low / HALF };
+    }
+    count
+}
+
+/// The same for two shuffles that can share their indices.
+fn indices(wanted: &[Byte], sources: &[Register]) -> Bytes {
+    let index = |byte: &Byte| match *byte {
+        Byte::At(source, at) => Byte::At((source != sources[0]).into(), at),
+        other => other,
+    };
+    wanted.iter().map(index).collect()
+}

@@ -1,0 +1,46 @@
+//! Chooses NEON instructions for shuffles, where stock `llc` would choose worse.
+//!
+//! A [network](network) is traced to the source of each byte of its results. The search finds ways to make
+//! those from the declared permutes and from table look-ups. Each selection of ways is spelled as IR,
+//! checked byte by byte, and priced by the same model of `llc` as the network itself.
+
+mod butterfly;
+mod bytes;
+mod catalog;
+mod choices;
+mod graph;
+mod listing;
+mod lowering;
+mod memory;
+mod network;
+mod plan;
+mod prices;
+mod recipe;
+mod recognize;
+mod search;
+mod spell;
+
+pub use catalog::Catalog;
+pub use plan::{Choice, add_changes, plan};
+
+use crate::cost::{Machine, Operation, Price};
+use crate::ir::Op;
+use lowering::Lowering;
+use prices::{Indices, Prices};
+
+/// The machine code that `llc` makes of one shuffle or look-up, with the load of its indices.
+/// `None` where NEON is off, and for types that do not fill its registers.
+pub fn lowered(machine: &Machine, operation: &Operation<'_>) -> Option<Price> {
+    let [a, b, control] = operation.operands[..] else { return None };
+    let fits = bytes::fills_registers(operation.ty) && bytes::fills_registers(a.ty);
+    let is_shuffle = matches!(operation.op, Op::Shuffle | Op::Lookup | Op::LookupInto);
+    let prices = Prices::new(machine, operation.place, Indices::Overlapped).filter(|_| fits && is_shuffle)?;
+    let mut lowering = Lowering::new(prices);
+    let [first, second] =
+        [a, b].map(|operand| match operand.constant.filter(|constant| constant.is_poison()) {
+            Some(poison) => lowering.constant(poison),
+            None => lowering.operand(operand.ty),
+        });
+    let result = lowering.apply(operation.op, a.ty, operation.ty, [&first, &second], Some(control.constant?));
+    Some(lowering.price([&result]))
+}

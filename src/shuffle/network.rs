@@ -1,0 +1,220 @@
+//! Finds the networks of a function: the results that are made by moving the bytes of the same leaves.
+
+use rustc_hash::FxHashMap;
+
+use super::bytes::{self, Bytes, FULL};
+use super::graph::Graph;
+use super::memory;
+use crate::ir::function::{BlockId, Function, Origin};
+use crate::ir::{Constant, Id, Op, Type};
+
+/// A larger network is left alone.
+const MAX_NODES: usize = 2048;
+/// The most registers that a network reads, and the most that it writes.
+const MAX_REGISTERS: usize = 32;
+
+/// Shuffles in one block that are chosen together.
+#[derive(Clone, Debug)]
+pub struct Network {
+    pub block: BlockId,
+    /// The function's values for the graph's results, in order.
+    pub roots: Vec<Id>,
+    /// The function's values for the graph's inputs.
+    pub leaves: Vec<Id>,
+    /// For each leaf, whether anything else uses it.
+    pub outlives: Vec<bool>,
+    /// All of the function's values that it replaces.
+    pub members: Vec<Id>,
+    pub graph: Graph,
+}
+
+impl Network {
+    /// The bytes of each leaf, and the size of each of their registers.
+    pub fn sources(&self, function: &Function) -> (Vec<Bytes>, Vec<usize>) {
+        let mut sizes = Vec::new();
+        let leaf = |&leaf: &Id| {
+            let value = bytes::spread(sizes.len() as u16, function.values[leaf].ty);
+            sizes.extend(value.chunks(FULL).map(<[_]>::len));
+            value
+        };
+        (self.leaves.iter().map(leaf).collect(), sizes)
+    }
+}
+
+/// The operands of `id` that hold data, not a mask or an index.
+fn data(function: &Function, id: Id) -> &[Id] {
+    let args = function.values[id].args();
+    &args[..args.len().saturating_sub(1).max(1)]
+}
+
+/// Whether `id` moves bytes in a way that is better left to LLVM.
+fn is_kept(function: &Function, id: Id, mask: &Constant, has_users: bool) -> bool {
+    let (values, node) = (&function.values, &function.values[id]);
+    let may_be_loaded = |&id: &Id| {
+        let info = function.info(id);
+        values[id].op == Op::Input && info.origin == Origin::Instruction && info.freezes.is_none()
+    };
+    // LLVM also looks through one arithmetic operation for the load.
+    let source = &values[node.arg(0)];
+    let is_loaded =
+        may_be_loaded(&node.arg(0)) || source.args().len() == 2 && source.args().iter().any(may_be_loaded);
+    // A splat may become part of a load or of a multiplication.
+    mask.filled().is_uniform()
+        || is_loaded && memory::deinterleaves(mask, source.ty.lane_count())
+        || !has_users && function.info(id).uses == 1 && memory::interleaves(mask, node.ty.width())
+}
+
+struct Finder<'f> {
+    function: &'f Function,
+    /// Whether each value only moves bytes.
+    moves: Vec<bool>,
+    /// Whether each value is needed outside the network that computes it.
+    is_root: Vec<bool>,
+}
+
+/// In the order of their first roots.
+pub fn find(function: &Function) -> Vec<Network> {
+    let finder = Finder::new(function);
+    let roots = function.values.iter().map(|(id, _)| id).filter(|&id| finder.is_root[usize::from(id)]);
+    // Roots belong together if they share a step, or read exactly the same leaves.
+    let mut groups: Vec<Vec<Id>> = Vec::new();
+    let mut merged_into: Vec<usize> = Vec::new();
+    let (mut by_member, mut by_leaves) = (FxHashMap::default(), FxHashMap::default());
+    for root in roots {
+        let Some((members, leaves)) = finder.cone(&[root]) else { continue };
+        let group = groups.len();
+        groups.push(vec![root]);
+        merged_into.push(group);
+        let shared = members.iter().filter(|&&id| function.values[id].ty.is_vector());
+        let shared: Vec<usize> = shared.filter_map(|&id| by_member.insert(id, group)).collect();
+        for mut other in
+            shared.into_iter().chain(by_leaves.insert((function.info(root).block, leaves), group))
+        {
+            while merged_into[other] != other {
+                other = std::mem::replace(&mut merged_into[other], group);
+            }
+            merged_into[other] = group;
+            let mut earlier = std::mem::take(&mut groups[other]);
+            earlier.append(&mut groups[group]);
+            groups[group] = earlier;
+        }
+    }
+    groups.iter_mut().for_each(|roots| roots.sort());
+    groups.sort();
+    groups.into_iter().filter_map(|roots| finder.network(roots)).collect()
+}
+
+impl<'f> Finder<'f> {
+    fn new(function: &'f Function) -> Finder<'f> {
+        let (values, count) = (&function.values, function.values.len());
+        let mut has_users = vec![false; count];
+        values
+            .nodes()
+            .iter()
+            .flat_map(|node| node.args())
+            .for_each(|&arg| has_users[usize::from(arg)] = true);
+        let mut finder = Finder { function, moves: vec![false; count], is_root: vec![false; count] };
+        for (id, _) in values.iter() {
+            finder.moves[usize::from(id)] = finder.only_moves(id, has_users[usize::from(id)]);
+        }
+        let mut inner_uses = vec![0; count];
+        for (id, node) in values.iter().rev().filter(|&(id, _)| finder.moves[usize::from(id)]) {
+            let (info, is_vector) = (function.info(id), node.ty.is_vector());
+            let escapes = info.uses > inner_uses[usize::from(id)];
+            finder.is_root[usize::from(id)] = escapes && is_vector && info.origin == Origin::Instruction;
+            // A scalar that escapes stays, and keeps its vector.
+            for &arg in data(function, id).iter().filter(|_| is_vector || !escapes) {
+                inner_uses[usize::from(arg)] += u32::from(function.info(arg).block == info.block);
+            }
+        }
+        finder
+    }
+
+    fn only_moves(&self, id: Id, has_users: bool) -> bool {
+        let (values, node) = (&self.function.values, &self.function.values[id]);
+        let is_candidate = matches!(
+            node.op,
+            Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Insert | Op::Extract | Op::Bitcast
+        );
+        if !is_candidate || self.function.info(id).origin == Origin::Expression {
+            return false;
+        }
+        let is_data = |&arg: &Id| match values.constant(arg) {
+            Some(constant) => constant.values().all(|bits| bits == 0),
+            None if values[arg].ty.is_vector() => self.function.info(arg).origin != Origin::Expression,
+            None => self.is_inner(arg, id),
+        };
+        let control = values.constant(node.arg(node.args().len() - 1));
+        bytes::fills_registers(values[node.arg(0)].ty)
+            && (node.op == Op::Extract || bytes::fills_registers(node.ty))
+            && data(self.function, id).iter().all(is_data)
+            && match (node.op, control) {
+                (Op::Shuffle, Some(mask)) => !is_kept(self.function, id, mask, has_users),
+                (op, control) => op == Op::Bitcast || control.is_some(),
+            }
+    }
+
+    /// Whether the network of `user` looks through its operand `id`.
+    fn is_inner(&self, id: Id, user: Id) -> bool {
+        let at = usize::from(id);
+        self.moves[at] && !self.is_root[at] && self.function.info(id).block == self.function.info(user).block
+    }
+
+    /// The values that compute `roots`, and their leaves, each in order.
+    fn cone(&self, roots: &[Id]) -> Option<(Vec<Id>, Vec<Id>)> {
+        let (mut members, mut leaves) = (Vec::new(), Vec::new());
+        let mut pending: std::collections::BTreeSet<Id> = roots.iter().copied().collect();
+        while let Some(id) = pending.pop_last() {
+            members.push(Some(id).filter(|_| members.len() < MAX_NODES)?);
+            for &arg in
+                data(self.function, id).iter().filter(|&&arg| self.function.values[arg].op != Op::Const)
+            {
+                if self.is_inner(arg, id) { _ = pending.insert(arg) } else { leaves.push(arg) }
+            }
+        }
+        members.reverse();
+        leaves.sort();
+        leaves.dedup();
+        Some((members, leaves))
+    }
+
+    fn network(&self, roots: Vec<Id>) -> Option<Network> {
+        let (values, block) = (&self.function.values, self.function.info(*roots.first()?).block);
+        let (members, leaves) = self.cone(&roots)?;
+        let registers = |ty: Type| bytes::size(ty).div_ceil(FULL);
+        let fits =
+            |ids: &[Id]| ids.iter().map(|&id| registers(values[id].ty)).sum::<usize>() <= MAX_REGISTERS;
+        if !fits(&roots) || !fits(&leaves) || members.iter().all(|&id| values[id].op == Op::Bitcast) {
+            return None;
+        }
+        let mut graph = Graph::default();
+        let mut uses: Vec<u32> = leaves.iter().map(|&leaf| self.function.info(leaf).uses).collect();
+        leaves
+            .iter()
+            .enumerate()
+            .for_each(|(at, &leaf)| _ = graph.term.push(crate::ir::Node::input(values[leaf].ty, at)));
+        let mut copies = Vec::with_capacity(members.len());
+        for &id in &members {
+            let copy =
+                values[id].map_args(|arg| match (leaves.binary_search(&arg), members.binary_search(&arg)) {
+                    (Ok(leaf), _) => {
+                        uses[leaf] -= 1;
+                        leaf.into()
+                    }
+                    (_, Ok(member)) => copies[member],
+                    _ => graph.term.push_copy(values, arg, |arg| arg),
+                });
+            copies.push(graph.term.push(copy));
+        }
+        graph.results =
+            roots.iter().filter_map(|root| Some(copies[members.binary_search(root).ok()?])).collect();
+        Some(Network {
+            block,
+            roots,
+            leaves,
+            outlives: uses.iter().map(|&left| left > 0).collect(),
+            members,
+            graph,
+        })
+    }
+}
