@@ -94,10 +94,17 @@ impl Scope {
                 }
                 choices.push(names.iter().cloned().zip(values.iter().cloned()).collect::<Substitution>());
             }
-            variants =
-                variants.iter().flat_map(|old| choices.iter().map(|new| [&old[..], new].concat())).collect();
+            let pairs = variants.iter().flat_map(|old| choices.iter().map(move |new| (old, new)));
+            variants = pairs.map(|(old, new)| self.combine(old, new)).collect::<Result<_, _>>()?;
         }
         Ok(variants)
+    }
+
+    /// A later `:for` clause may use the names of the earlier ones.
+    fn combine(&self, old: &Substitution, new: &Substitution) -> Result<Substitution, Diagnostic> {
+        let mut expansion = Expansion { scope: self, forms_left: MAX_FORMS };
+        let resolved = new.iter().map(|(name, form)| Ok((name.clone(), expansion.substitute(form, old, 0)?)));
+        old.iter().cloned().map(Ok).chain(resolved).collect()
     }
 
     /// `form` with the substitution made and every abbreviation written out.
