@@ -143,6 +143,37 @@ impl Facts {
         cases.into_iter().fold(Facts::none(width), |all, case| all.join(&case))
     }
 
+    /// Facts that hold of both `self` and `later`, and that repeating this soon stops changing: each
+    /// bound that `later` passes is dropped.
+    pub fn widened(&self, later: &Facts) -> Facts {
+        if self.is_empty() {
+            return *later;
+        }
+        let (both, any) = (self.join(later), Facts::any(self.width()));
+        fn kept<T: PartialEq>(old: T, new: T, dropped: T) -> T {
+            if old == new { old } else { dropped }
+        }
+        let low = low_bits((both.zeros | both.ones).trailing_ones());
+        Draft::new(self.width())
+            .bits(both.zeros & low, both.ones & low)
+            .unsigned(kept(self.umin, both.umin, any.umin), kept(self.umax, both.umax, any.umax))
+            .signed(kept(self.smin, both.smin, any.smin), kept(self.smax, both.smax, any.smax))
+            .most_ones(kept(self.most_ones, both.most_ones, any.most_ones).max(1).into())
+            .finish()
+    }
+
+    /// The narrower of the two intervals, as [`Facts::in_range`] takes it, if it leaves out anything.
+    pub fn range(&self) -> Option<(u128, u128)> {
+        if self.unknown || self.is_empty() {
+            return None;
+        }
+        let (signed, unsigned) = (self.smax.abs_diff(self.smin), self.umax - self.umin);
+        let bits = |value: i128| value as u128 & self.mask();
+        let range =
+            if signed < unsigned { (bits(self.smin), bits(self.smax)) } else { (self.umin, self.umax) };
+        (signed.min(unsigned) < self.mask()).then_some(range)
+    }
+
     /// The value of every lane that is not poison. Of a pointer this is the address alone.
     #[inline]
     pub fn as_constant(&self) -> Option<u128> {

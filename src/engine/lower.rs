@@ -1,7 +1,6 @@
 //! Puts a problem into an e-graph, together with its hypothesis.
 
 use super::graph::{Graph, Reason};
-use crate::analysis::Facts;
 use crate::ir::{Constant, Flags, Id, Op};
 use crate::region::Problem;
 
@@ -41,8 +40,8 @@ impl<'a> Lowered<'a> {
             if is_defined || problem.input(id).is_some_and(|input| input.well_defined) {
                 graph.learn_defined(class);
             }
-            if let Some((low, high)) = problem.input(id).and_then(|input| input.range) {
-                graph.learn(class, &Facts::in_range(node.ty, low, high));
+            if let Some(input) = problem.input(id) {
+                graph.learn(class, &input.facts(node.ty));
             }
             if node.op == Op::Hedge {
                 graph.refine(class, lowered.id(node.arg(0)), Reason::Weakened);
@@ -69,9 +68,9 @@ impl<'a> Lowered<'a> {
     }
 
     fn freeze_inputs(&mut self, graph: &mut Graph) {
-        for (id, _) in self.problem.term.iter() {
+        for (id, node) in self.problem.term.iter() {
             // Freezing poison could leave the range.
-            let has_no_range = self.problem.input(id).is_some_and(|input| input.range.is_none());
+            let has_no_range = self.problem.input(id).is_some_and(|input| input.facts(node.ty).is_unknown());
             if has_no_range && !graph.class(graph.find(self.id(id))).is_defined {
                 graph.learn_defined(self.id(id));
                 self.frozen.push(id);

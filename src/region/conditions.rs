@@ -1,26 +1,71 @@
 //! What branches, switches and assumes say about the values of a function.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::Flow;
-use crate::ir::function::{BlockId, Exit, Function};
+use crate::ir::function::{Block, BlockId, Exit, Function};
 use crate::ir::{Id, Op};
 
 /// The most values that a condition is filed under.
 const MAX_SUBJECTS: usize = 8;
 /// The most conditions that are tried for one value, the latest first. This keeps cutting linear.
 const MAX_TRIED: usize = 12;
+/// The most successors of a block among which an edge is looked for.
+const MAX_SUCCESSORS: usize = 16;
 /// The most cases that a switch's default is known to differ from.
 const MAX_CASES: usize = 4;
 
-/// A value, and whether it equals a constant. Without a constant, the value is itself a condition.
+/// What is asked of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Test {
+    /// The value is itself a condition.
+    Itself,
+    Equals(u128),
+    /// It is the first operand of this comparison.
+    Compares(Op, Id),
+}
+
+/// A test of a value, and its outcome.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Condition {
     pub value: Id,
-    pub equals: Option<u128>,
+    pub test: Test,
     pub holds: bool,
     /// It is known in all that this block dominates.
     block: BlockId,
     /// In the block itself, it is known from this value on.
     from: Id,
+}
+
+impl Condition {
+    pub fn new(value: Id, test: Test, holds: bool) -> Condition {
+        Condition { value, test, holds, block: 0, from: Id::default() }
+    }
+
+    /// The values that it is made of.
+    pub fn values(&self) -> impl Iterator<Item = Id> + use<> {
+        let other = if let Test::Compares(_, other) = self.test { Some(other) } else { None };
+        [self.value].into_iter().chain(other)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    pub from: BlockId,
+    pub to: BlockId,
+}
+
+/// What is known when `block` leaves by its successor at this place.
+fn on_leaving(block: &Block, successor: usize) -> SmallVec<[Condition; 1]> {
+    let equals = |value, case: &u128| Condition::new(value, Test::Equals(*case), successor > 0);
+    match &block.exit {
+        &Exit::Branch(value) => smallvec![Condition::new(value, Test::Itself, successor == 0)],
+        Exit::Switch(value, cases) if successor > 0 => smallvec![equals(*value, &cases[successor - 1])],
+        Exit::Switch(value, cases) if cases.len() <= MAX_CASES => {
+            cases.iter().map(|case| equals(*value, case)).collect()
+        }
+        _ => SmallVec::new(),
+    }
 }
 
 #[derive(Debug, Default)]
@@ -36,29 +81,20 @@ impl Conditions {
     pub fn new(function: &Function, flow: &Flow) -> Conditions {
         let mut all = Vec::new();
         for (from, block) in function.blocks.iter().enumerate() {
-            let mut on_edge = |edge: usize, value, equals, holds| {
-                let block = block.successors[edge];
+            for (successor, &to) in block.successors.iter().enumerate() {
                 // A loop's header is first entered by another edge than its back edge.
-                if flow.has_one_entry(block) && !flow.dominates(block, from) {
-                    all.push(Condition { value, equals, holds, block, from: Id::default() });
-                }
-            };
-            match &block.exit {
-                Exit::Other => {}
-                &Exit::Branch(value) => (0..2).for_each(|edge| on_edge(edge, value, None, edge == 0)),
-                Exit::Switch(value, cases) => {
-                    for (case, &constant) in cases.iter().enumerate() {
-                        on_edge(case + 1, *value, Some(constant), true);
-                        if cases.len() <= MAX_CASES {
-                            on_edge(0, *value, Some(constant), false);
-                        }
-                    }
+                if flow.has_one_entry(to) && !flow.dominates(to, from) {
+                    all.extend(
+                        on_leaving(block, successor)
+                            .into_iter()
+                            .map(|known| Condition { block: to, ..known }),
+                    );
                 }
             }
         }
         all.extend(function.assumes.iter().map(|assume| Condition {
             value: assume.condition,
-            equals: None,
+            test: Test::Itself,
             holds: true,
             block: assume.block,
             from: assume.before,
@@ -106,5 +142,22 @@ impl Conditions {
         let earlier = self.subjects[..end].iter().rev().take_while(move |(subject, _)| *subject == value);
         let tried = earlier.take(MAX_TRIED).map(|&(_, index)| &self.all[index as usize]);
         tried.filter(move |condition| flow.dominates(condition.block, block))
+    }
+
+    /// The conditions that are known when `edge` is taken: its own, and those on `value` from before.
+    pub fn along<'a>(
+        &'a self,
+        edge: Edge,
+        value: Id,
+        function: &Function,
+        flow: &'a Flow,
+    ) -> impl Iterator<Item = Condition> + use<'a> {
+        let block = &function.blocks[edge.from];
+        let successors = if block.successors.len() <= MAX_SUCCESSORS { &block.successors[..] } else { &[] };
+        let mut places = (0..successors.len()).filter(|&place| successors[place] == edge.to);
+        let own = places.next().filter(|_| places.next().is_none()).map(|place| on_leaving(block, place));
+        own.into_iter()
+            .flatten()
+            .chain(self.about(value, function.values.len().into(), edge.from, flow).copied())
     }
 }

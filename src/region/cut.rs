@@ -1,7 +1,8 @@
 //! Chooses the roots of a function, and grows a region from each.
 
-use super::conditions::{Condition, Conditions};
-use super::{Flow, Input, Problem, Role};
+use super::conditions::{Condition, Test};
+use super::induction::Relation;
+use super::{Input, Problem, Role, Survey};
 use crate::cost::Place;
 use crate::engine::Budget;
 use crate::ir::function::{Function, Origin};
@@ -32,6 +33,8 @@ struct Mark {
     is_covered: bool,
     /// An improvement cannot be carried through its user, so it needs a region of its own.
     is_root: bool,
+    /// The relations of phis may simplify it.
+    is_question: bool,
 }
 
 /// Gives the regions of one function, from the last root to the first.
@@ -40,8 +43,7 @@ pub struct Cutter<'a> {
     budget: &'a Budget,
     /// Whether moving an instruction into a loop costs nothing.
     ignores_loops: bool,
-    flow: Flow,
-    conditions: Conditions,
+    survey: Survey<'a>,
     marks: Vec<Mark>,
     /// The values below this are still to be considered as roots.
     remaining: usize,
@@ -53,7 +55,7 @@ pub struct Cutter<'a> {
 
 impl<'a> Cutter<'a> {
     pub fn new(function: &'a Function, budget: &'a Budget, ignores_loops: bool) -> Cutter<'a> {
-        let flow = Flow::new(&function.blocks);
+        let survey = Survey::new(function, budget.proof_steps);
         let mut marks: Vec<Mark> =
             function.info.iter().map(|info| Mark { live_uses: info.uses, ..Mark::default() }).collect();
         for (id, node) in function.values.iter().rev() {
@@ -63,12 +65,15 @@ impl<'a> Cutter<'a> {
                 }
             }
         }
+        for &question in &survey.questions {
+            let mark = &mut marks[usize::from(question)];
+            (mark.is_root, mark.is_question) = (true, true);
+        }
         Cutter {
             function,
             budget,
             ignores_loops,
-            conditions: Conditions::new(function, &flow),
-            flow,
+            survey,
             marks,
             remaining: function.values.len(),
             reached: Vec::new(),
@@ -136,12 +141,12 @@ impl<'a> Cutter<'a> {
 
     fn find_owned(&mut self, root: Id) {
         let function = self.function;
-        let home = self.flow.loop_header(function.info(root).block);
+        let home = self.survey.flow.loop_header(function.info(root).block);
         self.reached.sort_unstable();
         for place in (0..self.reached.len()).rev() {
             let value = self.reached[place].0;
             let (node, info, mark) = (&function.values[value], function.info(value), *self.mark(value));
-            let is_near = self.ignores_loops || self.flow.loop_header(info.block) == home;
+            let is_near = self.ignores_loops || self.survey.flow.loop_header(info.block) == home;
             if value != root && !(mark.is_open && mark.owned_uses == mark.live_uses && is_near) {
                 if info.origin != Origin::Part && self.is_loose(value) {
                     self.mark(value).is_open = false;
@@ -166,12 +171,17 @@ impl<'a> Cutter<'a> {
         while next < self.reached.len() && self.known.len() < self.budget.facts {
             let (value, _) = self.reached[if next < own { own - 1 - next } else { next }];
             let (old, start) = (self.known.len(), self.reached.len());
-            for condition in self.conditions.about(value, root, block, &self.flow) {
+            for condition in self.survey.conditions.about(value, root, block, &self.survey.flow) {
                 if self.known.len() < self.budget.facts && !self.known.contains(condition) {
                     self.known.push(*condition);
                 }
             }
-            (old..self.known.len()).for_each(|index| self.reach(self.known[index].value, 0));
+            if self.mark(root).is_question {
+                self.add_relations(root, value);
+            }
+            for index in old..self.known.len() {
+                self.known[index].values().for_each(|value| self.reach(value, 0));
+            }
             self.grow(start, self.budget.fact_size * (self.known.len() - old));
             next += 1;
         }
@@ -180,8 +190,20 @@ impl<'a> Cutter<'a> {
         }
     }
 
+    /// A relation is a fact only where its values are not poison, which the root and the facts must show.
+    fn add_relations(&mut self, root: Id, phi: Id) {
+        let mut relations = self.survey.relations_of(phi).peekable();
+        if relations.peek().is_some() {
+            let defined = self
+                .survey
+                .defined_with([root].into_iter().chain(self.known.iter().map(|known| known.value)));
+            let holding = relations.filter(|relation| self.survey.applies(relation, &defined));
+            self.known.extend(holding.map(Relation::condition));
+        }
+    }
+
     fn write(&mut self, root: Id) {
-        let Cutter { function, marks, region: Region { problem, values }, .. } = self;
+        let Cutter { function, survey, marks, region: Region { problem, values }, .. } = self;
         problem.clear();
         values.clear();
         for &(value, _) in &self.reached {
@@ -193,7 +215,7 @@ impl<'a> Cutter<'a> {
             } else if mark.is_open || node.op == Op::Const {
                 problem.term.push_copy(&function.values, value, |arg| marks[usize::from(arg)].node)
             } else {
-                problem.inputs.push(Input { well_defined: info.well_defined, range: info.range });
+                problem.inputs.push(Input::new(info.well_defined, survey.facts_of(value)));
                 problem.term.push(Node::input(node.ty, problem.inputs.len() - 1))
             };
             marks[usize::from(value)].node = id;
@@ -207,16 +229,24 @@ impl<'a> Cutter<'a> {
         }
         for condition in &self.known {
             let mut node = marks[usize::from(condition.value)].node;
-            if let Some(bits) = condition.equals {
-                let constant = problem.term.push_constant(Constant::splat(problem.term[node].ty, bits));
-                node = problem.term.push(Node::new(Op::Eq, Type::BOOL, &[node, constant]));
-                problem.roles.extend([Role::Shared, Role::Part]);
+            let comparison = match condition.test {
+                Test::Itself => None,
+                Test::Equals(bits) => {
+                    problem.roles.push(Role::Shared);
+                    Some((Op::Eq, problem.term.push_constant(Constant::splat(problem.term[node].ty, bits))))
+                }
+                Test::Compares(op, other) => Some((op, marks[usize::from(other)].node)),
+            };
+            if let Some((op, other)) = comparison {
+                node = problem.term.push(Node::new(op, Type::BOOL, &[node, other]));
+                problem.roles.push(Role::Part);
             }
             problem.facts.push((node, condition.holds));
         }
         let info = function.info(root);
         problem.root = marks[usize::from(root)].node;
-        problem.place = Place { usage: info.usage, in_loop: self.flow.loop_header(info.block).is_some() };
+        problem.place =
+            Place { usage: info.usage, in_loop: self.survey.flow.loop_header(info.block).is_some() };
         problem.endian = function.endian;
     }
 }

@@ -3,10 +3,13 @@
 mod conditions;
 mod cut;
 mod flow;
+mod induction;
 mod memo;
 mod problem;
+mod survey;
 
 pub use cut::{Cutter, Region};
 pub use flow::Flow;
 pub use memo::{Memo, ProblemId};
 pub use problem::{Input, Problem, Role};
+use survey::Survey;

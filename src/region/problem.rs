@@ -1,5 +1,6 @@
+use crate::analysis::Facts;
 use crate::cost::Place;
-use crate::ir::{Endian, Id, Op, Term};
+use crate::ir::{Endian, Id, Op, Term, Type, low_bits};
 use crate::rules::Terms;
 
 /// What becomes of a node when the root is replaced.
@@ -22,6 +23,21 @@ pub struct Input {
     pub well_defined: bool,
     /// Each lane is poison, or lies from the first bound up to the second, wrapping and inclusive.
     pub range: Option<(u128, u128)>,
+    /// Each lane is poison, or has so many zeros at its low end.
+    pub trailing_zeros: u8,
+}
+
+impl Input {
+    /// Keeps the most useful part of `facts`, so that problems stay small and repeat.
+    pub fn new(well_defined: bool, facts: &Facts) -> Input {
+        let trailing_zeros = if facts.is_empty() { 0 } else { facts.trailing_zeros() as u8 };
+        Input { well_defined, range: facts.range(), trailing_zeros }
+    }
+
+    pub fn facts(&self, ty: Type) -> Facts {
+        let aligned = Facts::with_bits(ty, low_bits(self.trailing_zeros.into()), 0);
+        self.range.map_or(aligned, |(low, high)| Facts::in_range(ty, low, high).and(&aligned))
+    }
 }
 
 /// All that the optimizer sees of one region. Equal problems have equal solutions.

@@ -1,0 +1,185 @@
+//! What holds of each value wherever it is used. This is how a region learns of what lies past its edge.
+
+use smallvec::SmallVec;
+
+use super::Flow;
+use super::conditions::{Conditions, Edge, Test};
+use super::induction::{Mentions, Relation};
+use crate::analysis::{self, Facts, Known, implied};
+use crate::ir::function::{BlockId, Function, Phi};
+use crate::ir::{Id, Node, Op, Type};
+
+/// How often a guess about a loop's phi is weakened before it is given up.
+const MAX_GUESSES: usize = 4;
+/// How many operations back from an incoming value, or down from a condition, are looked into.
+const DEPTH: usize = 3;
+/// A phi with more incoming values is not looked into.
+pub(super) const MAX_INCOMING: usize = 8;
+
+pub struct Survey<'a> {
+    pub function: &'a Function,
+    pub flow: Flow,
+    pub conditions: Conditions,
+    facts: Vec<Facts>,
+    /// In the order of their phis.
+    pub(super) relations: Vec<Relation>,
+    /// The values that relations may help to simplify.
+    pub questions: Vec<Id>,
+}
+
+impl implied::Graph for Survey<'_> {
+    fn nodes(&self, value: Id) -> impl Iterator<Item = Node> {
+        [self.function.values[value]].into_iter()
+    }
+
+    fn facts(&self, value: Id) -> &Facts {
+        &self.facts[usize::from(value)]
+    }
+
+    fn ty(&self, value: Id) -> Type {
+        self.function.values[value].ty
+    }
+}
+
+impl<'a> Survey<'a> {
+    /// `proof_steps` is the prover's budget for each step of an induction.
+    pub fn new(function: &'a Function, proof_steps: usize) -> Survey<'a> {
+        let flow = Flow::new(&function.blocks);
+        let conditions = Conditions::new(function, &flow);
+        let declared = |(id, node): (Id, &Node)| match (function.values.constant(id), function.info(id).range)
+        {
+            (Some(constant), _) => Facts::of_constant(constant),
+            (_, Some((low, high))) => Facts::in_range(node.ty, low, high),
+            _ => Facts::unknown(node.ty),
+        };
+        let facts = function.values.iter().map(declared).collect();
+        let mut survey = Survey { function, flow, conditions, facts, relations: vec![], questions: vec![] };
+        let (mentions, mut phis) = (Mentions::new(function), function.phis.iter().peekable());
+        for (id, node) in function.values.iter() {
+            if !node.args().is_empty() {
+                let facts = survey.forward(node, |arg| survey.facts_of(arg));
+                survey.learn(id, &facts);
+            } else if let Some(phi) = phis.next_if(|phi| phi.value == id)
+                && (1..=MAX_INCOMING).contains(&phi.incoming.len())
+            {
+                survey.study(phi);
+                survey.relate(phi, mentions.of(id), proof_steps);
+            }
+        }
+        survey
+    }
+
+    pub fn facts_of(&self, value: Id) -> &Facts {
+        &self.facts[usize::from(value)]
+    }
+
+    pub(super) fn learn(&mut self, value: Id, facts: &Facts) {
+        self.facts[usize::from(value)].meet(facts);
+    }
+
+    fn operands<'f>(&'f self, node: &Node, facts: impl Fn(Id) -> &'f Facts) -> SmallVec<[Known<'f>; 3]> {
+        let values = &self.function.values;
+        let known =
+            |&arg: &Id| Known { ty: values[arg].ty, facts: facts(arg), constant: values.constant(arg) };
+        node.args().iter().map(known).collect()
+    }
+
+    fn forward<'f>(&'f self, node: &Node, facts: impl Fn(Id) -> &'f Facts) -> Facts {
+        analysis::forward(node.op, node.flags, node.ty, &self.operands(node, facts))
+    }
+
+    /// Each edge into the block of `phi`, with the value that comes along it.
+    pub(super) fn incoming(&self, phi: &'a Phi) -> impl Iterator<Item = (Edge, Id)> + use<'a> {
+        let to: BlockId = self.function.info(phi.value).block;
+        phi.incoming.iter().map(move |&(from, value)| (Edge { from, to }, value))
+    }
+
+    pub(super) fn is_back_edge(&self, edge: Edge) -> bool {
+        self.flow.dominates(edge.to, edge.from)
+    }
+
+    /// Guesses that what holds on entry holds always, and weakens the guess until the loop keeps it.
+    fn study(&mut self, phi: &'a Phi) {
+        let (place, ty) = (usize::from(phi.value), self.function.values[phi.value].ty);
+        let entry = self.arriving(phi, false, 1);
+        let mut guess = entry;
+        for _ in 0..MAX_GUESSES {
+            if guess.is_unknown() {
+                break;
+            }
+            self.facts[place] = guess;
+            let outcome = entry.join(&self.arriving(phi, true, DEPTH));
+            if guess.join(&outcome) == guess {
+                self.facts[place] = outcome;
+                return;
+            }
+            guess = guess.widened(&outcome);
+        }
+        self.facts[place] = Facts::unknown(ty);
+    }
+
+    /// What holds of all that reaches `phi` along back edges, or along the others.
+    fn arriving(&self, phi: &'a Phi, goes_back: bool, depth: usize) -> Facts {
+        let mut all = Facts::empty(self.function.values[phi.value].ty);
+        for (edge, value) in self.incoming(phi).filter(|&(edge, _)| self.is_back_edge(edge) == goes_back) {
+            all = all.join(&self.along(edge, value, phi.value, depth));
+            if all.is_unknown() {
+                break;
+            }
+        }
+        all
+    }
+
+    /// What holds of `value` when `edge` is taken. The values after `surveyed` have had no turn yet.
+    pub(super) fn along(&self, edge: Edge, value: Id, surveyed: Id, depth: usize) -> Facts {
+        let (node, mut facts) = (&self.function.values[value], *self.facts_of(value));
+        if node.op == Op::Const {
+            return facts;
+        }
+        if depth > 0 && !node.args().is_empty() {
+            let args: SmallVec<[_; 3]> =
+                node.args().iter().map(|&arg| (arg, self.along(edge, arg, surveyed, depth - 1))).collect();
+            let of =
+                |value| args.iter().find(|arg| arg.0 == value).map_or(self.facts_of(value), |arg| &arg.1);
+            facts.meet(&self.forward(node, of));
+        } else if let Some(phi) = (depth > 0 && value > surveyed).then(|| self.function.phi(value)).flatten()
+            && phi.incoming.len() == 2
+            && self.incoming(phi).all(|(edge, _)| !self.is_back_edge(edge))
+        {
+            let arms = self.incoming(phi).map(|(edge, value)| self.along(edge, value, surveyed, depth - 1));
+            facts.meet(&arms.fold(Facts::empty(node.ty), |all, arm| all.join(&arm)));
+        }
+        for condition in self.conditions.along(edge, value, self.function, &self.flow) {
+            let ty = self.function.values[condition.value].ty;
+            let known = match (condition.test, condition.holds) {
+                (Test::Itself, holds) => Facts::in_range(ty, holds.into(), holds.into()),
+                (Test::Equals(bits), true) => Facts::in_range(ty, bits, bits),
+                (Test::Equals(bits), false) => {
+                    Facts::in_range(ty, bits.wrapping_add(1), bits.wrapping_sub(1))
+                }
+                (Test::Compares(..), _) => continue,
+            };
+            self.pass_down(condition.value, &known, (value, &mut facts), DEPTH);
+        }
+        facts
+    }
+
+    /// Adds to the facts of `target` what follows from `value` having `known` and not being poison.
+    fn pass_down(&self, value: Id, known: &Facts, (target, facts): (Id, &mut Facts), depth: usize) {
+        if value == target {
+            facts.meet(known);
+            return;
+        }
+        let (node, so_far) = (&self.function.values[value], *facts);
+        if depth == 0 || known.is_unknown() || node.is_loose() {
+            return;
+        }
+        let args = self.operands(node, |arg| if arg == target { &so_far } else { self.facts_of(arg) });
+        for (position, &arg) in node.args().iter().enumerate() {
+            if arg == target || arg > target && !self.function.values[arg].args().is_empty() {
+                let known = analysis::backward(node.op, node.flags, node.ty, known, &args, position);
+                self.pass_down(arg, &known, (target, facts), depth - 1);
+            }
+        }
+    }
+}
