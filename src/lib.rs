@@ -5,6 +5,8 @@ mod built_in;
 pub mod cost;
 pub mod engine;
 pub mod extract;
+#[cfg(feature = "llvm")]
+pub mod fuzz;
 pub mod ir;
 #[cfg(feature = "llvm")]
 pub mod llvm;

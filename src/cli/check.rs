@@ -65,7 +65,7 @@ pub fn run(args: Args) -> Outcome {
         solver: Solver(args.solver.clone()),
         cache: Checker::default().cache.filter(|_| !args.no_cache),
     };
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(0, usize::from)).build()?;
+    let threads = super::thread_pool(args.jobs)?;
     let verdicts = threads.install(|| check_with_progress(&checker, &rules))?;
 
     let mut out = io::stdout().lock();

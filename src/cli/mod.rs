@@ -3,6 +3,8 @@
 mod calibrate;
 mod check;
 mod doctor;
+#[cfg(feature = "llvm")]
+mod fuzz;
 mod generate;
 #[cfg(feature = "llvm")]
 mod opt;
@@ -40,6 +42,9 @@ enum Command {
     Check(check::Args),
     /// Run the tests in rule files
     Test(test::Args),
+    /// Look for miscompiles in random functions
+    #[cfg(feature = "llvm")]
+    Fuzz(fuzz::Args),
     /// Make a cost table for a CPU, with llc and llvm-mca
     Calibrate(calibrate::Args),
     /// Show what is installed, and how to get what is missing
@@ -56,6 +61,8 @@ impl Command {
             Command::Opt(args) => opt::run(args),
             Command::Simplify(args) => simplify::run(args),
             Command::Test(args) => test::run(args),
+            #[cfg(feature = "llvm")]
+            Command::Fuzz(args) => fuzz::run(args),
             Command::Calibrate(args) => calibrate::run(args),
             Command::Doctor(args) => doctor::run(args),
             Command::Generate(args) => generate::run(args),
@@ -78,6 +85,13 @@ pub fn run() -> ExitCode {
         }
         Err(_) => ExitCode::FAILURE,
     }
+}
+
+/// Threads for `--jobs`, by default one for each core.
+fn thread_pool(jobs: Option<std::num::NonZeroUsize>) -> Result<rayon::ThreadPool, Error> {
+    /// More threads than this only use up memory.
+    const MOST_JOBS: usize = 256;
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from).min(MOST_JOBS)).build()?)
 }
 
 fn complain(message: &str) {

@@ -1,0 +1,91 @@
+//! `eqfold fuzz`: looks for miscompiles in random functions.
+
+use std::fs;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::panic;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use eqfold::fuzz::{Batch, Fuzzer};
+use eqfold::rules::RuleSet;
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+
+use super::{Error, Outcome};
+
+/// Functions in one module.
+const BATCH_SIZE: u64 = 50;
+/// Modules that are tried at once. A run stops only between these, so threads do not change its result.
+const WAVE_SIZE: usize = 16;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many functions to try
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 10_000)]
+    count: u64,
+    /// The same seed and rules give the same functions
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u32,
+    /// More rules, which are not proved first; functions are then made to match these
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+    /// Stop after this many faults
+    #[arg(long, value_name = "N", default_value = "1")]
+    faults: NonZeroUsize,
+    /// Save each fault in this folder, and the input of each function that changed
+    #[arg(long, value_name = "FOLDER")]
+    save: Option<PathBuf>,
+    /// Threads to use, which never changes the result [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let rules = RuleSet::with_files(&args.rules)?;
+    let fuzzer = Fuzzer::new(&rules);
+    let threads = super::thread_pool(args.jobs)?;
+    // A panic in the optimizer is a finding, which shrinking repeats many times.
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if panic.location().is_some_and(|place| place.file().starts_with("src/fuzz")) {
+            hook(panic);
+        }
+    }));
+
+    let bar = ProgressBar::new(args.count);
+    let (mut tried, mut changed, mut compared, mut faults) = (0, 0, 0, 0);
+    let mut numbers = 0..args.count.div_ceil(BATCH_SIZE);
+    while !numbers.is_empty() && faults < args.faults.get() {
+        let size = |number| BATCH_SIZE.min(args.count - number * BATCH_SIZE);
+        let batch = |&number: &u64| fuzzer.batch(u64::from(args.seed) << 32 ^ number, size(number) as usize);
+        let wave: Vec<u64> = numbers.by_ref().take(WAVE_SIZE).collect();
+        let batches: Vec<Batch> = threads.install(|| wave.par_iter().map(batch).collect());
+        for (number, batch) in wave.into_iter().zip(batches) {
+            (tried, changed, compared) =
+                (tried + size(number), changed + batch.changed, compared + batch.compared);
+            match batch.finding {
+                Some(finding) if faults < args.faults.get() => {
+                    faults += 1;
+                    bar.suspend(|| writeln!(io::stdout(), "{finding}"))?;
+                    save(&args, &format!("fault-{number}.ll"), &finding.to_string())?;
+                }
+                Some(_) => {}
+                None => save(&args, &format!("sample-{number}.ll"), &batch.sample)?,
+            }
+        }
+        bar.set_position(tried);
+    }
+    bar.finish_and_clear();
+    writeln!(
+        io::stdout(),
+        "; {tried} functions, {changed} changed, {compared} of those compared, {faults} faulty"
+    )?;
+    Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn save(args: &Args, name: &str, text: &str) -> Result<(), Error> {
+    let Some(folder) = &args.save else { return Ok(()) };
+    let written = fs::create_dir_all(folder).and_then(|()| fs::write(folder.join(name), text));
+    Ok(written.map_err(|cause| format!("cannot write to {}: {cause}", folder.display()))?)
+}

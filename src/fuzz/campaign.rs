@@ -1,0 +1,183 @@
+//! Generates modules, optimizes them, and judges each function that changed.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use clap::ValueEnum;
+use fastrand::Rng;
+
+use super::generate::{self, DECLARATIONS, Seeds, Style};
+use super::interpret::{Judgement, Layout, Program, functions, judge};
+use super::shrink::shrink;
+use crate::llvm::{Module, Pass, Settings};
+use crate::rules::RuleSet;
+use crate::{Effort, Optimizer, Options};
+
+/// How many inputs each changed function is run on.
+const INPUTS: usize = 48;
+/// The same while shrinking, when losing a failure costs more than time.
+const CAREFUL_INPUTS: usize = 1500;
+
+const EFFORTS: [(Effort, &str); 3] =
+    [(Effort::Fast, "fast"), (Effort::Default, "default"), (Effort::Max, "max")];
+
+/// Triples, and layouts with both byte orders and several sizes of pointer.
+const TARGETS: [(&str, &str); 10] = [
+    ("", "e-p:64:64"),
+    ("", "e-p:64:64"),
+    ("", "e-p:16:16"),
+    ("", "E-p:32:32"),
+    ("", "E-p:8:8"),
+    ("aarch64-unknown-linux-gnu", "e-p:64:64-i64:64-n32:64"),
+    ("aarch64_be-unknown-linux-gnu", "E-p:64:64-i64:64-n32:64"),
+    ("armv7-unknown-linux-gnueabihf", "e-p:32:32-i64:64-n32"),
+    ("armebv7-unknown-linux-gnueabihf", "E-p:32:32-i64:64-n32"),
+    ("x86_64-unknown-linux-gnu", "e-p:64:64-i64:64-n8:16:32:64"),
+];
+
+/// What is wrong with a function's optimization.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("miscompile {difference}\n\n{output}")]
+    Miscompile { difference: String, output: String },
+    #[error("panic: {0}")]
+    Panic(String),
+    #[error("invalid output: {0}")]
+    InvalidOutput(String),
+    /// The generator or the interpreter is at fault.
+    #[error("fault in the fuzzer: {0}")]
+    Fuzzer(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub fault: Fault,
+    /// A whole module, shrunk.
+    pub input: String,
+    /// The options of `eqfold opt` that show the fault.
+    pub options: String,
+}
+
+/// As a module, with all but the input in comments.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let notes = format!("eqfold opt {}\n{}", self.options, self.fault);
+        notes.lines().try_for_each(|line| writeln!(f, "{}", format!("; {line}").trim_end()))?;
+        f.write_str(&self.input)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// A module of the functions that changed, as they were.
+    pub sample: String,
+    pub changed: usize,
+    /// The changed functions that some input ran to the end, without undefined behaviour.
+    pub compared: usize,
+    /// At most one, since shrinking is slow.
+    pub finding: Option<Finding>,
+}
+
+pub struct Fuzzer<'a> {
+    seeds: Seeds<'a>,
+    optimizers: [Optimizer; 3],
+}
+
+/// One way to run the optimizer.
+struct Trial<'a> {
+    header: String,
+    layout: Layout,
+    optimizer: &'a Optimizer,
+    settings: Settings,
+}
+
+impl<'a> Fuzzer<'a> {
+    pub fn new(rules: &'a RuleSet) -> Fuzzer<'a> {
+        let optimizer = |(effort, _)| Optimizer::new(rules.clone(), Options { effort, ..Options::default() });
+        Fuzzer { seeds: Seeds::new(rules), optimizers: EFFORTS.map(optimizer) }
+    }
+
+    /// Tries `count` functions for one target. They depend only on `seed` and the rules.
+    pub fn batch(&self, seed: u64, count: usize) -> Batch {
+        let mut rng = Rng::with_seed(seed).fork();
+        let (triple, layout) = TARGETS[rng.usize(..TARGETS.len())];
+        let header =
+            format!("target datalayout = \"{layout}\"\ntarget triple = \"{triple}\"\n{DECLARATIONS}");
+        let cost = match (triple, rng.u8(..4)) {
+            ("", _) => "ir-size",
+            (_, 0) => "code-size",
+            _ => "cycles",
+        };
+        let effort = [0, 1, 1, 1, 1, 1, 1, 2][rng.usize(..8)];
+        let trial = Trial {
+            layout: Layout::of_module(&header),
+            header,
+            optimizer: &self.optimizers[effort],
+            settings: Settings { objective: ValueEnum::from_str(cost, false).ok(), ..Settings::default() },
+        };
+        let style = Style { pointer_bits: trial.layout.pointer_bits, is_realistic: !triple.is_empty() };
+        let inputs: Vec<String> = (0..count)
+            .map(|index| generate::function(&format!("f{index}"), &self.seeds, style, &mut rng))
+            .collect();
+        trial.run(&inputs.concat(), INPUTS).unwrap_or_else(|fault| {
+            let is_alike = |other: &Fault| std::mem::discriminant(other) == std::mem::discriminant(&fault);
+            let fault_in = |function: &str, inputs| trial.run(function, inputs).err().filter(is_alike);
+            let culprit = inputs.iter().find(|function| fault_in(function, INPUTS).is_some()).cloned();
+            let input = match culprit {
+                Some(function) if matches!(fault, Fault::Fuzzer(_)) => function,
+                Some(function) => shrink(function, |smaller| fault_in(smaller, CAREFUL_INPUTS).is_some()),
+                None => inputs.concat(),
+            };
+            let fault = fault_in(&input, CAREFUL_INPUTS).unwrap_or(fault.clone());
+            let options = format!("--cost {cost} --effort {}", EFFORTS[effort].1);
+            Batch {
+                finding: Some(Finding { fault, input: trial.header.clone() + &input, options }),
+                ..Batch::default()
+            }
+        })
+    }
+}
+
+impl Trial<'_> {
+    /// The module as LLVM prints it, before and after.
+    fn optimize(&self, functions: &str) -> Result<[String; 2], Fault> {
+        let text = [self.header.as_bytes(), functions.as_bytes()].concat();
+        let mut module =
+            Module::parse("generated", text, None).map_err(|error| Fault::Fuzzer(error.to_string()))?;
+        let before = module.to_string();
+        let run =
+            catch_unwind(AssertUnwindSafe(|| Pass::new(self.optimizer, &self.settings).run(&mut module)));
+        let message = |panic: Box<dyn std::any::Any + Send>| match panic.downcast::<String>() {
+            Ok(message) => *message,
+            Err(other) => other.downcast_ref::<&str>().copied().unwrap_or("unknown cause").to_owned(),
+        };
+        run.map_err(|panic| Fault::Panic(message(panic)))?
+            .map_err(|error| Fault::Fuzzer(error.to_string()))?;
+        module.verify().map_err(Fault::InvalidOutput)?;
+        Ok([before, module.to_string()])
+    }
+
+    fn run(&self, text: &str, inputs: usize) -> Result<Batch, Fault> {
+        let [before, after] = self.optimize(text)?;
+        let mut batch = Batch { sample: self.header.clone(), ..Batch::default() };
+        let parse =
+            |text| Program::parse(text, self.layout).map_err(|error| Fault::Fuzzer(error.to_string()));
+        for ((before, after), text) in functions(&before).zip(functions(&after)).zip(functions(text)) {
+            if before == after {
+                continue;
+            }
+            match judge(&parse(before)?, &parse(after)?, inputs, &mut Rng::with_seed(text.len() as u64)) {
+                Judgement::Agrees(inputs) => batch.compared += usize::from(inputs > 0),
+                Judgement::Differs(difference) => {
+                    return Err(Fault::Miscompile {
+                        difference: difference.to_string(),
+                        output: after.to_owned(),
+                    });
+                }
+            }
+            batch.changed += 1;
+            batch.sample.extend([text, "\n"]);
+        }
+        Ok(batch)
+    }
+}
