@@ -24,6 +24,8 @@ pub struct Class {
     pub facts: Facts,
     /// Not poison.
     pub is_defined: bool,
+    /// The function computes it in any case, so using it costs nothing.
+    pub is_shared: bool,
     /// A bit for each input that it may depend on.
     pub support: u64,
     /// A bit for the operation of each member.
@@ -288,6 +290,7 @@ impl Graph {
                 ty: node.ty,
                 facts: Facts::unknown(node.ty),
                 is_defined: false,
+                is_shared: false,
                 support: node.args().iter().fold(own, |all, &arg| all | self.class(arg).support),
                 ops: 0,
                 changed_at: 0,
@@ -331,6 +334,11 @@ impl Graph {
         if self.classes[usize::from(class)].facts.meet(facts) {
             self.touch(class);
         }
+    }
+
+    pub fn mark_shared(&mut self, class: Id) {
+        let class = self.find(class);
+        self.classes[usize::from(class)].is_shared = true;
     }
 
     pub fn learn_defined(&mut self, class: Id) {
@@ -389,6 +397,7 @@ impl Graph {
             (class.constant, class.is_constant) = (old.constant, old.is_constant);
         }
         let gains_defined = old.is_defined && !std::mem::replace(&mut class.is_defined, true);
+        class.is_shared |= old.is_shared;
         class.support = if class.is_constant { 0 } else { class.support | old.support };
         if class.facts.meet(&old.facts) || gains_constant || gains_defined {
             self.touch(leader);

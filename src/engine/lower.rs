@@ -2,7 +2,7 @@
 
 use super::graph::{Graph, Reason};
 use crate::ir::{Constant, Flags, Id, Op};
-use crate::region::Problem;
+use crate::region::{Problem, Role};
 
 /// A problem's nodes in a graph.
 pub struct Lowered<'a> {
@@ -36,6 +36,9 @@ impl<'a> Lowered<'a> {
                 None => graph.add(node.map_args(|arg| lowered.id(arg)), is_defined),
             };
             lowered.ids.push(class);
+            if problem.role(id) == Role::Shared {
+                graph.mark_shared(class);
+            }
             hides_poison |= node.op == Op::Select;
             if is_defined || problem.input(id).is_some_and(|input| input.well_defined) {
                 graph.learn_defined(class);

@@ -39,7 +39,9 @@ pub fn reason(outline: &mut Outline<'_>, member: &Member) {
     };
     let spellings = types.into_iter().flat_map(reversals);
     let spellings = spellings.filter_map(|(ty, reversal)| spell(&source.bits, &trace.bits, ty, reversal));
-    if let Some(steps) = spellings.min_by_key(Vec::len).filter(|steps| steps.len() <= trace.paid.count_ones() as usize) {
+    if let Some(steps) =
+        spellings.min_by_key(Vec::len).filter(|steps| steps.len() <= trace.paid.count_ones() as usize)
+    {
         let replacement = steps.into_iter().fold(trace.source, |value, step| step.write(outline, value));
         outline.offer(member, replacement, "bit tracing");
     }
@@ -74,7 +76,9 @@ impl Step {
     fn write(self, outline: &mut Outline<'_>, value: Id) -> Id {
         let ty = outline.ty(value);
         match self {
-            Step::Resize(width) => outline.add_resized(Op::ZExt, Type::int(width).with_lanes(ty.lanes), value),
+            Step::Resize(width) => {
+                outline.add_resized(Op::ZExt, Type::int(width).with_lanes(ty.lanes), value)
+            }
             Step::Reverse(op) => outline.add(op, ty, &[value]),
             Step::Shift(Op::Fshl, by) => {
                 let by = outline.add_splat(ty, by as u128);
@@ -158,7 +162,9 @@ impl Tracer<'_, '_> {
     fn trace_node(&mut self, node: &Node) -> Option<Trace> {
         self.visits_left = self.visits_left.checked_sub(1)?;
         let (outline, own, width) = (self.outline, 1 << self.visits_left, node.ty.width());
-        let amount = |position| outline.splat(node.arg(position)).filter(|&by| by < width.into()).map(|by| by as usize);
+        let amount = |position| {
+            outline.splat(node.arg(position)).filter(|&by| by < width.into()).map(|by| by as usize)
+        };
         let first = node.arg(0);
         let trace = match node.op {
             Op::Or => self.trace(first).union(self.trace(node.arg(1)))?,

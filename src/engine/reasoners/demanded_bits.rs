@@ -10,7 +10,10 @@ const MAX_VISITS: u32 = 24;
 
 pub fn reason(outline: &mut Outline<'_>, member: &Member) {
     use Op::*;
-    if !matches!(member.node.op, And | Or | Shl | LShr | AShr | Mul | Trunc | Fshl | Fshr | Ult | Ule | Slt | Sle) {
+    if !matches!(
+        member.node.op,
+        And | Or | Shl | LShr | AShr | Mul | Trunc | Fshl | Fshr | Ult | Ule | Slt | Sle
+    ) {
         return;
     }
     let mut pruner = Pruner { outline, visits_left: MAX_VISITS };
@@ -34,7 +37,11 @@ impl Pruner<'_, '_> {
         let known = self.outline.graph.operands(node);
         let unknown = Facts::unknown(known[0].ty);
         let args: [Known<'_>; 3] = std::array::from_fn(|at| {
-            if changed[at] && known[at].ty == known[0].ty { Known::new(known[0].ty, &unknown) } else { known[at] }
+            if changed[at] && known[at].ty == known[0].ty {
+                Known::new(known[0].ty, &unknown)
+            } else {
+                known[at]
+            }
         });
         analysis::demanded(node.op, Flags::NONE, node.ty, wanted, &args[..node.op.arity()], position)
     }
@@ -65,7 +72,8 @@ impl Pruner<'_, '_> {
         }
         self.visits_left = self.visits_left.checked_sub(1)?;
         let definitions = self.outline.definitions(class, u128::MAX << Op::Add as u32);
-        if let Some(operand) = definitions.iter().find_map(|member| self.passed_operand(&member.node, wanted)) {
+        if let Some(operand) = definitions.iter().find_map(|member| self.passed_operand(&member.node, wanted))
+        {
             return self.simpler(operand, wanted).or(Some(operand));
         } else if self.outline.is_free(class) {
             return None;
@@ -108,7 +116,9 @@ impl Pruner<'_, '_> {
         let carries_from = |position: usize| self.facts(node.arg(position)).trailing_zeros() + 1;
         let is_plain = match node.op {
             Op::SExt => is_below(self.outline.ty(node.arg(0)).width()),
-            Op::AShr => is_below(u128::from(node.ty.width()).saturating_sub(self.facts(node.arg(1)).umax()) as u32),
+            Op::AShr => {
+                is_below(u128::from(node.ty.width()).saturating_sub(self.facts(node.arg(1)).umax()) as u32)
+            }
             Op::Add => is_below(carries_from(0).max(carries_from(1))),
             Op::Sub => is_below(carries_from(1)),
             _ => false,

@@ -117,7 +117,11 @@ impl Search {
                 let (a, b) = (&self.pieces[first], &self.pieces[last]);
                 let table = apply(gate, a.table, b.table);
                 if self.constants < MAX_CONSTANTS && self.is_new_constant(table) {
-                    self.add_constant(Piece { formula: Formula::gate(gate, &a.formula, &b.formula), table, paid: 0 });
+                    self.add_constant(Piece {
+                        formula: Formula::gate(gate, &a.formula, &b.formula),
+                        table,
+                        paid: 0,
+                    });
                 }
             }
             last += 1;

@@ -35,7 +35,9 @@ pub fn reason(outline: &mut Outline<'_>, member: &Member) {
         let mut circuit = Circuit::new(outline);
         circuit.read_member(member, depth).map(|root| (circuit, root))
     };
-    if let Some(formula) = DEPTHS.into_iter().find_map(read).and_then(|(circuit, root)| circuit.shorten(&root)) {
+    if let Some(formula) =
+        DEPTHS.into_iter().find_map(read).and_then(|(circuit, root)| circuit.shorten(&root))
+    {
         let replacement = write(outline, member, &formula);
         outline.offer(member, replacement, "truth tables");
     }
@@ -80,7 +82,15 @@ struct Circuit<'a, 'g> {
 impl<'a, 'g> Circuit<'a, 'g> {
     fn new(outline: &'a Outline<'g>) -> Self {
         let (variables, signals) = Default::default();
-        Circuit { outline, variables, signals, gates: 0, complements: 0, reconverges: false, rows: Table::MAX }
+        Circuit {
+            outline,
+            variables,
+            signals,
+            gates: 0,
+            complements: 0,
+            reconverges: false,
+            rows: Table::MAX,
+        }
     }
 
     fn known(&self, class: Id) -> Option<Signal> {

@@ -2,11 +2,23 @@
 //!
 //! A reasoner looks at one member of the e-graph and adds terms that may replace it.
 
+mod bit_moves;
+mod demanded_bits;
+mod formula;
+mod logic;
+mod outline;
+mod sums;
+mod widths;
+
+use outline::Outline;
+
 use super::graph::{Graph, Member, Time};
 
 /// Shows each reasoner the members that are new, or whose operands have changed, since time `since`.
 pub fn run(graph: &mut Graph, since: Time, node_limit: usize) {
-    for index in 0..graph.members().len() {
+    let mut outline = Outline::new(graph);
+    for index in 0..outline.graph.members().len() {
+        let graph = &*outline.graph;
         let member = graph.members()[index];
         let has_changed = |&arg: &crate::ir::Id| {
             graph.class(arg).changed_at > since
@@ -15,9 +27,15 @@ pub fn run(graph: &mut Graph, since: Time, node_limit: usize) {
         let is_open =
             !member.is_redundant && graph.constant(member.class).is_none() && graph.size() < node_limit;
         if is_open && (member.changed_at > since || member.node.args().iter().any(has_changed)) {
-            reason(graph, &member);
+            reason(&mut outline, &member);
         }
     }
 }
 
-fn reason(_graph: &mut Graph, _member: &Member) {}
+fn reason(outline: &mut Outline<'_>, member: &Member) {
+    sums::reason(outline, member);
+    logic::reason(outline, member);
+    demanded_bits::reason(outline, member);
+    widths::reason(outline, member);
+    bit_moves::reason(outline, member);
+}

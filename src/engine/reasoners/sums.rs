@@ -14,8 +14,10 @@ const MAX_PARTS: usize = 24;
 
 pub fn reason(outline: &mut Outline<'_>, member: &Member) {
     let node = &member.node;
-    let is_nested = || node.args().iter().any(|&arg| outline.has_op(arg, LINEAR)) || node.arg(0) == node.arg(1);
-    if LINEAR & op_set(&[node.op]) == 0 || node.ty.is_bool() || !is_nested() || !outline.is_definition(member) {
+    let is_nested =
+        || node.args().iter().any(|&arg| outline.has_op(arg, LINEAR)) || node.arg(0) == node.arg(1);
+    if LINEAR & op_set(&[node.op]) == 0 || node.ty.is_bool() || !is_nested() || !outline.is_definition(member)
+    {
         return;
     }
     let mut reader = Reader { outline, parts: Vec::new(), room: MAX_PARTS, has_merged: false };
@@ -113,7 +115,8 @@ impl Sum {
     /// The operations that [`Sum::write`] adds.
     fn cost(&self) -> usize {
         let groups = self.groups();
-        let only_subtracts = groups.len() == 1 && groups[0].terms.iter().all(|&(_, is_subtracted)| is_subtracted);
+        let only_subtracts =
+            groups.len() == 1 && groups[0].terms.iter().all(|&(_, is_subtracted)| is_subtracted);
         let needs_constant = self.constant.as_splat() != Some(0) || only_subtracts;
         self.terms.len() + usize::from(needs_constant) + groups.len() - 2
     }
@@ -184,13 +187,16 @@ impl Reader<'_, '_> {
             (Op::Add, _) => (Some(left), right, one),
             (Op::Or, _) if member.flags().contains(Flags::DISJOINT) => (Some(left), right, one),
             (Op::Sub, _) => (Some(left), right, minus_one),
-            (Op::Xor, Some(mask)) if mask.as_splat() == Some(low_bits(ty.width())) => (Some(right), left, mask),
+            (Op::Xor, Some(mask)) if mask.as_splat() == Some(low_bits(ty.width())) => {
+                (Some(right), left, mask)
+            }
             (Op::Mul, Some(factor)) => (None, left, factor),
             (Op::Shl, Some(amount)) => (None, left, lanewise(&one, &amount, |one, by| one << by.min(127))),
             _ => return None,
         };
         self.room = self.room.checked_sub(1)?;
-        let (first, second) = (first.map_or_else(|| Sum::zero(ty), |class| self.read(class)), self.read(second));
+        let (first, second) =
+            (first.map_or_else(|| Sum::zero(ty), |class| self.read(class)), self.read(second));
         let count = first.terms.len() + second.terms.len();
         let sum = first.plus(&second, &times);
         self.has_merged |= sum.terms.len() < count;

@@ -50,7 +50,8 @@ fn absorb_cast(outline: &mut Outline<'_>, member: &Member) {
 /// Computes an operation on extended values before the extension, if its result fits.
 fn narrow(outline: &mut Outline<'_>, member: &Member) {
     let facts = &outline.graph.class(member.class).facts;
-    let (unsigned_width, signed_width) = (128 - facts.umax().leading_zeros(), facts.width() + 1 - facts.sign_bits());
+    let (unsigned_width, signed_width) =
+        (128 - facts.umax().leading_zeros(), facts.width() + 1 - facts.sign_bits());
     if unsigned_width.min(signed_width) == facts.width() {
         return;
     }
@@ -71,7 +72,9 @@ fn narrow(outline: &mut Outline<'_>, member: &Member) {
 fn extended_type(outline: &Outline<'_>, node: &Node, depth: u32) -> Option<Type> {
     let source = |&arg: &Id| match outline.definitions(arg, EXTENSIONS).first() {
         Some(extension) => Some(outline.ty(extension.node.arg(0))),
-        None if depth > 1 => extended_type(outline, &outline.definitions(arg, MOVABLE).first()?.node, depth - 1),
+        None if depth > 1 => {
+            extended_type(outline, &outline.definitions(arg, MOVABLE).first()?.node, depth - 1)
+        }
         None => None,
     };
     values(node).iter().filter_map(source).filter(|ty| !ty.is_bool()).max()
@@ -106,17 +109,23 @@ impl Plan {
         let (place, is_free) = (self.steps.len(), outline.is_free(class));
         self.steps.push((class, None));
         let source = |cast: &Member| outline.ty(cast.node.arg(0));
-        let (saving, member) = match outline.definitions(class, CASTS).iter().min_by_key(|cast| source(cast) != self.ty) {
-            Some(cast) => (i32::from(!is_free) - i32::from(source(cast) != self.ty), *cast),
-            None if is_free || place >= MAX_MOVES => return -1,
-            None => {
-                let definitions = outline.definitions(class, MOVABLE);
-                match definitions.iter().find_map(|member| Some((self.weigh_operation(outline, member)?, *member))) {
-                    Some((saving, member)) if saving > -1 || saving == -1 && place == 0 => (saving, member),
-                    _ => return -1,
+        let (saving, member) =
+            match outline.definitions(class, CASTS).iter().min_by_key(|cast| source(cast) != self.ty) {
+                Some(cast) => (i32::from(!is_free) - i32::from(source(cast) != self.ty), *cast),
+                None if is_free || place >= MAX_MOVES => return -1,
+                None => {
+                    let definitions = outline.definitions(class, MOVABLE);
+                    match definitions
+                        .iter()
+                        .find_map(|member| Some((self.weigh_operation(outline, member)?, *member)))
+                    {
+                        Some((saving, member)) if saving > -1 || saving == -1 && place == 0 => {
+                            (saving, member)
+                        }
+                        _ => return -1,
+                    }
                 }
-            }
-        };
+            };
         self.steps[place].1 = Some(member.node);
         saving
     }
@@ -142,7 +151,9 @@ impl Plan {
             Op::LShr => !facts(node.arg(0)).zeros() >> to & low_bits((from - to).min(amount() as u32)) == 0,
             Op::AShr => fits_signed(&node.arg(0)),
             Op::UDiv | Op::URem => node.args().iter().all(fits_unsigned),
-            Op::UMin | Op::UMax => node.args().iter().all(fits_unsigned) || node.args().iter().all(fits_signed),
+            Op::UMin | Op::UMax => {
+                node.args().iter().all(fits_unsigned) || node.args().iter().all(fits_signed)
+            }
             _ => node.args().iter().all(fits_signed),
         }
     }
