@@ -1,5 +1,6 @@
 // The part of the plugin that has to be C++: the pass, its place in the pipelines, its flags and its messages.
 
+#include "llvm-c/Core.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
@@ -67,7 +68,8 @@ struct EqfoldPass : PassInfoMixin<EqfoldPass> {
   void printPipeline(raw_ostream &Out, function_ref<StringRef(StringRef)>) { Out << Name << '<' << Parameters << '>'; }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    std::string All = FromFlags + Parameters;
+    // lld reads its flags before it loads plugins, so it can only be given options this way.
+    std::string All = (StringRef(getenv("EQFOLD_OPTIONS")) + ";" + FromFlags + Parameters).str();
     if (!eqfold_run(&M, {All.data(), All.size()}, OptimizationRemarkEmitter::allowExtraAnalysis(M.getContext(), Name)))
       return PreservedAnalyses::all();
     PreservedAnalyses Kept;
@@ -96,13 +98,11 @@ void registerCallbacks(PassBuilder &Builder) {
   Builder.registerFullLinkTimeOptimizationLastEPCallback(AddLast);
 }
 
-// The major version of the LLVM that loaded the plugin, which need not be the one that the plugin links.
-unsigned hostVersion() {
-  auto *Get = reinterpret_cast<void (*)(unsigned *, unsigned *, unsigned *)>(dlsym(RTLD_DEFAULT, "LLVMGetVersion"));
+// A host with another LLVM loads the plugin's beside it, or lends the plugin its own functions.
+bool hostHasOurLlvm() {
   unsigned Major = 0;
-  if (Get)
-    Get(&Major, nullptr, nullptr);
-  return Major;
+  LLVMGetVersion(&Major, nullptr, nullptr);
+  return Major == LLVM_VERSION_MAJOR && dlsym(RTLD_DEFAULT, "LLVMContextCreate") == reinterpret_cast<void *>(&LLVMContextCreate);
 }
 
 } // namespace
@@ -111,7 +111,7 @@ extern "C" {
 
 void eqfold_describe(PassPluginLibraryInfo *Out, const char *Version) {
   *Out = {LLVM_PLUGIN_API_VERSION, Name, Version, registerCallbacks};
-  if (hostVersion() == LLVM_VERSION_MAJOR)
+  if (hostHasOurLlvm())
     return defineFlags();
   fprintf(stderr, "error: eqfold's plugin is for LLVM %d, and this program has another version\n", LLVM_VERSION_MAJOR);
   Out->APIVersion = 0;

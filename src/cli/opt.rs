@@ -2,12 +2,13 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::{self, ExitCode};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, thread};
 
 use eqfold::llvm::{self, Config, Module, Session};
 
-use super::{Outcome, complain};
+use super::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,13 +32,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    llvm::on_fatal_error(|cause| {
-        complain(&format!("LLVM cannot go on with this module: {cause}"));
-        process::exit(1)
-    });
+    llvm::own_process(last_word);
     let jobs = args.config.jobs.or_else(|| thread::available_parallelism().ok());
     let session = Session::new(Config { jobs, ..args.config })?;
+    IS_READING.store(true, Ordering::Relaxed);
     let mut module = Module::read(&args.input, args.target.as_deref())?;
+    IS_READING.store(false, Ordering::Relaxed);
     module.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
     let report = session.run(&mut module, |rewritten| {
         if args.diff {
@@ -56,6 +56,16 @@ pub fn run(args: Args) -> Outcome {
     // Freeing a module takes as long as verifying it, and the process is about to end.
     std::mem::forget((module, session));
     Ok(ExitCode::SUCCESS)
+}
+
+static IS_READING: AtomicBool = AtomicBool::new(false);
+
+fn last_word(cause: &str) {
+    let what = match IS_READING.load(Ordering::Relaxed) {
+        true => "the input is damaged or nested too deeply, and stopped LLVM's reader",
+        false => "the input is damaged, or this is an internal failure",
+    };
+    let _ = writeln!(io::stderr(), "error: {what}: {cause}");
 }
 
 fn tell(message: impl fmt::Display) {

@@ -101,6 +101,7 @@ fn define(module: LLVMModuleRef, name: &std::ffi::CStr, problem: &Problem, origi
         blocks: Vec::new(),
         sites: Default::default(),
         flushes_denormals: false,
+        folds: Vec::new(),
     }
 }
 

@@ -1,6 +1,4 @@
-use std::ffi::{CStr, c_char};
 use std::io;
-use std::sync::OnceLock;
 
 use crate::cost::{TableError, WrongArchitecture};
 use crate::prove::SolverError;
@@ -39,15 +37,4 @@ pub enum Error {
     Solver(#[from] SolverError),
     #[error("cannot start threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
-}
-
-/// Has `give_up` called, for the rest of the process, with the message of any error that LLVM cannot return from.
-pub fn on_fatal_error(give_up: fn(&str) -> !) {
-    static GIVE_UP: OnceLock<fn(&str) -> !> = OnceLock::new();
-    extern "C" fn handler(reason: *const c_char) {
-        GIVE_UP.wait()(&unsafe { CStr::from_ptr(reason) }.to_string_lossy())
-    }
-    if GIVE_UP.set(give_up).is_ok() {
-        unsafe { llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(handler)) }
-    }
 }

@@ -27,21 +27,18 @@ mod lookup;
 mod module;
 mod overflow;
 mod pass;
+mod process;
 mod report;
 mod session;
 mod spelling;
 mod target;
+#[cfg(test)]
+mod tests;
 mod types;
 
-pub use error::{Error, on_fatal_error};
+pub use error::Error;
 pub use module::Module;
 pub use pass::{Pass, Settings};
+pub use process::{own_process, version};
 pub use report::{Location, Report, Rewritten};
 pub use session::{Config, Session};
-
-/// The version of the LLVM that is linked.
-pub fn version() -> String {
-    let (mut major, mut minor, mut patch) = (0, 0, 0);
-    unsafe { llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
-    format!("{major}.{minor}.{patch}")
-}

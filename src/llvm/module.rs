@@ -6,7 +6,6 @@ use std::iter::successors;
 use std::path::Path;
 use std::{fmt, fs, ptr};
 
-use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMContextRef, LLVMDiagnosticInfoRef, LLVMModuleRef};
 
@@ -96,7 +95,7 @@ impl Module {
         if !triple.is_empty() && target::architecture(&own) != target::architecture(&triple) {
             return Err(Error::OtherArchitecture { name: name.into(), own, wanted: triple });
         }
-        module.verify().map_err(|complaint| Error::Invalid(name.into(), complaint))?;
+        module.check(true).map_err(|complaint| Error::Invalid(name.into(), complaint))?;
         Ok(module)
     }
 
@@ -119,12 +118,14 @@ impl Module {
 
     /// The verifier's complaints, if it has any.
     pub fn verify(&self) -> Result<(), String> {
-        let mut message = ptr::null_mut();
-        let broken = unsafe {
-            LLVMVerifyModule(self.raw, LLVMVerifierFailureAction::LLVMReturnStatusAction, &mut message)
-        };
-        let message = unsafe { take_message(message) };
-        if broken == 0 { Ok(()) } else { Err(readable(message.as_bytes())) }
+        self.check(false)
+    }
+
+    fn check(&self, repair: bool) -> Result<(), String> {
+        let mut is_valid = false;
+        let complaints =
+            collect_bytes(|sink| is_valid = unsafe { bridge::eqfold_verify(self.raw, repair, sink) });
+        if is_valid { Ok(()) } else { Err(readable(&complaints)) }
     }
 
     /// The functions that have a body.

@@ -11,7 +11,7 @@ use super::import::{Snapshot, Tables, import};
 use super::report::Names;
 use super::target::Models;
 use super::{Error, Module, Report, Rewritten};
-use crate::cost::{CostModel, Objective, Table};
+use crate::cost::{CostModel, Objective, Table, UNIT};
 use crate::ir::function::Function;
 use crate::{Change, Job, Memo, Optimizer};
 
@@ -149,14 +149,19 @@ impl<'a> Pass<'a> {
 
     /// The function, if it has changed.
     fn commit(&mut self, snapshot: Snapshot, mut changes: Vec<Change>, report: &mut Report) -> Option<Value> {
-        if changes.is_empty() {
-            return None;
-        }
         let planned = changes.len();
-        if let Some(filter) = &mut self.filter {
-            filter(&snapshot.handle.name(), &snapshot.function, &mut changes);
+        match &mut self.filter {
+            Some(filter) if planned > 0 => filter(&snapshot.handle.name(), &snapshot.function, &mut changes),
+            // No filter can judge these, since the function's values do not show why they hold.
+            Some(_) => {}
+            None => changes.extend(snapshot.folds.iter().map(|edit| Change {
+                edit: edit.clone(),
+                before: UNIT,
+                after: 0,
+                rewrite: None,
+            })),
         }
-        report.held_back += planned - changes.len();
+        report.held_back += planned.saturating_sub(changes.len());
         let (earlier, names) = (report.rewrites, Names::default());
         let mut commit = Commit::new(&snapshot);
         for change in &changes {

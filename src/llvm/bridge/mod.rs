@@ -92,6 +92,9 @@ unsafe extern "C" {
         triple: Text,
         errors: Sink,
     ) -> LLVMModuleRef;
+    /// Whether it is valid. With `repair`, debug information that is faulty or too old is dropped with a warning.
+    pub fn eqfold_verify(module: LLVMModuleRef, repair: bool, complaints: Sink) -> bool;
+    pub safe fn eqfold_own_process(last_word: extern "C" fn(*const c_char));
     pub fn eqfold_write(module: LLVMModuleRef, as_text: bool, to: Sink);
     /// Nothing for an architecture that LLVM does not know. Thumb counts as ARM.
     pub safe fn eqfold_architecture(triple: Text, to: Sink);

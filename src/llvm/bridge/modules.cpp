@@ -2,13 +2,19 @@
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
+
+#include <csignal>
 
 using namespace llvm;
 
@@ -50,6 +56,13 @@ std::unique_ptr<MCSubtargetInfo> subtarget(StringRef Name, StringRef Cpu, String
   return std::unique_ptr<MCSubtargetInfo>(Found ? Found->createMCSubtargetInfo(T, Cpu, Features) : nullptr);
 }
 
+void (*LastWord)(const char *);
+
+void giveUp(void *, const char *Cause, bool) {
+  LastWord(Cause);
+  _Exit(1);
+}
+
 } // namespace
 
 extern "C" {
@@ -70,6 +83,34 @@ Module *eqfold_parse(LLVMContext *Context, Text Bytes, Text Name, Text DefaultTr
     M->setTargetTriple(Triple(StringRef(DefaultTriple)));
   }
   return M.release();
+}
+
+bool eqfold_verify(Module *M, bool Repair, Sink Complaints) {
+  unsigned Version = getDebugMetadataVersionFromModule(*M);
+  if (Repair && Version != DEBUG_METADATA_VERSION && StripDebugInfo(*M))
+    M->getContext().diagnose(DiagnosticInfoDebugMetadataVersion(*M, Version));
+  SinkStream Out(Complaints);
+  bool BrokenDebugInfo = false;
+  if (verifyModule(*M, &Out, Repair ? &BrokenDebugInfo : nullptr))
+    return false;
+  if (BrokenDebugInfo && StripDebugInfo(*M))
+    M->getContext().diagnose(DiagnosticInfoIgnoringInvalidDebugMetadata(*M));
+  return true;
+}
+
+void eqfold_own_process(void (*Tell)(const char *)) {
+  LastWord = Tell;
+  install_fatal_error_handler(giveUp);
+  install_bad_alloc_error_handler([](void *, const char *, bool) { giveUp(nullptr, "out of memory", false); });
+  install_out_of_memory_new_handler();
+  struct sigaction Action = {};
+  Action.sa_handler = [](int) { giveUp(nullptr, "a crash", false); };
+  // Rust has given each thread a stack for handlers, so this works after an overflow too.
+  Action.sa_flags = SA_ONSTACK;
+  for (int Signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT})
+    sigaction(Signal, &Action, nullptr);
+  if (cl::Option *Option = cl::getRegisteredOptions().lookup("disable-auto-upgrade-debug-info"))
+    Option->addOccurrence(0, Option->ArgStr, "true");
 }
 
 void eqfold_write(const Module *M, bool AsText, Sink To) {

@@ -1,5 +1,6 @@
 //! From an LLVM function to a [`Function`], in one pass over its instructions.
 
+mod aggregate;
 mod flow;
 mod gep;
 mod lookup;
@@ -15,7 +16,7 @@ use rustc_hash::FxHashMap;
 use super::handle::{AttributeKind, BasicBlock, LlvmType, Value};
 use super::spelling::ASSUME;
 use super::types::{import_constant, import_type};
-use crate::ir::function::{Assume, BlockId, Function, Origin, Usage, ValueInfo};
+use crate::ir::function::{Assume, BlockId, Edit, Function, Origin, Usage, ValueInfo};
 use crate::ir::{Constant, Endian, Id, Kind, Node, Type, low_bits};
 
 /// A constant expression of more nodes than this is cut short with inputs, since each use copies it.
@@ -31,6 +32,8 @@ pub struct Snapshot {
     /// The user and the operand number of each constant expression that an instruction uses.
     pub sites: FxHashMap<Id, (Value, u32)>,
     pub flushes_denormals: bool,
+    /// Edits that the import itself found, in aggregates.
+    pub folds: Vec<Edit>,
 }
 
 /// Tables that keep their memory from one function to the next.
@@ -67,6 +70,7 @@ pub fn import(handle: Value, tables: &mut Tables) -> Snapshot {
         values: Vec::new(),
         blocks,
         sites: FxHashMap::default(),
+        folds: Vec::new(),
         flushes_denormals: handle.flushes_denormals(),
     };
     let null_is_valid = handle.has_attribute(*NULL_IS_VALID);
@@ -115,6 +119,9 @@ impl Importer<'_> {
     fn instruction(&mut self, instruction: Value, opcode: LLVMOpcode) {
         let ty = self.type_of(instruction);
         if let Some(id) = ty.and_then(|ty| self.operation(instruction, opcode, ty)) {
+            if opcode == LLVMSelect {
+                self.fold_exchange(instruction, id);
+            }
             return self.define(instruction, id);
         }
         if opcode == LLVMCall && self.is_taken_apart(instruction) {
@@ -148,6 +155,8 @@ impl Importer<'_> {
             self.define(instruction, id);
             if opcode == LLVMFreeze {
                 *self.info(id) = ValueInfo { freezes: first, well_defined: true, ..*self.info(id) };
+            } else if opcode == LLVMExtractValue {
+                self.fold_field(instruction, id);
             }
         }
     }
