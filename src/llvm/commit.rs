@@ -177,24 +177,45 @@ impl<'a> Commit<'a> {
         for (heir, root) in &self.heirs {
             unsafe { bridge::eqfold_inherit(heir.raw(), root.raw()) };
         }
-        let mut replaced = FxHashMap::default();
-        for (root, mut value) in std::mem::take(&mut self.replacements) {
-            while let Some(&newer) = replaced.get(&value) {
-                value = newer;
-            }
+        let mut successors = Successors::default();
+        let (sites, instructions): (Vec<_>, Vec<_>) =
+            self.replacements.iter().copied().partition(|(root, _)| self.snapshot.sites.contains_key(root));
+        instructions.iter().for_each(|&(root, value)| successors.record(self.value(root), value));
+        for (root, _) in instructions {
             let old = self.value(root);
-            match self.snapshot.sites.get(&root) {
-                Some(&(user, operand)) => set_operand(user, operand, value),
-                None if value != old => {
-                    old.replace_with(value);
-                    replaced.insert(old, value);
-                    self.suspects.push(old);
-                }
-                None => {}
+            let last = successors.last(old);
+            if last != old {
+                old.replace_with(last);
+                self.suspects.push(old);
             }
+        }
+        for (root, value) in sites {
+            let (user, operand) = self.snapshot.sites[&root];
+            set_operand(user, operand, successors.last(value));
         }
         overflow::tidy(&mut self.suspects);
         delete_dead(&self.suspects);
+    }
+}
+
+/// What replaces what. Uses go straight to the end of a chain, since moving them link by link is quadratic.
+#[derive(Default)]
+struct Successors(FxHashMap<Value, Value>);
+
+impl Successors {
+    /// A replacement that would close a cycle is dropped.
+    fn record(&mut self, old: Value, new: Value) {
+        let last = self.last(new);
+        self.0.extend((last != old).then_some((old, last)));
+    }
+
+    fn last(&mut self, mut value: Value) -> Value {
+        while let Some(&next) = self.0.get(&value) {
+            let Some(&after) = self.0.get(&next) else { return next };
+            self.0.insert(value, after);
+            value = after;
+        }
+        value
     }
 }
 

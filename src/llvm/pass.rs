@@ -159,6 +159,7 @@ impl<'a> Pass<'a> {
                 before: UNIT,
                 after: 0,
                 rewrite: None,
+                permutes: Vec::new(),
             })),
         }
         report.held_back += planned.saturating_sub(changes.len());

@@ -69,7 +69,8 @@ impl fmt::Display for Report {
         if self.held_back > 0 {
             return write!(f, "every rewrite was held back");
         }
-        write!(f, "no rule makes any of {} in {functions} cheaper", count(self.regions, "distinct region"))?;
+        let regions = count(self.regions, "distinct region");
+        write!(f, "no rule found anything cheaper in {regions} of {functions}")?;
         left_alone
             .iter()
             .filter(|(number, _)| *number > 0)

@@ -83,7 +83,7 @@ impl Conditions {
         for (from, block) in function.blocks.iter().enumerate() {
             for (successor, &to) in block.successors.iter().enumerate() {
                 // A loop's header is first entered by another edge than its back edge.
-                if flow.has_one_entry(to) && !flow.dominates(to, from) {
+                if !flow.dominates(to, from) && flow.has_one_entry(to) {
                     all.extend(
                         on_leaving(block, successor)
                             .into_iter()

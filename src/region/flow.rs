@@ -49,7 +49,7 @@ impl Flow {
 
     /// Whether a single edge leads into `block` from outside what it dominates.
     pub fn has_one_entry(&self, block: BlockId) -> bool {
-        self.predecessors[block].iter().filter(|&&from| !self.dominates(block, from)).count() == 1
+        self.predecessors[block].iter().filter(|&&from| !self.dominates(block, from)).take(2).count() == 1
     }
 
     /// Cooper, Harvey and Kennedy's iteration.

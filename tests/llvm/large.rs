@@ -21,6 +21,14 @@ fn a_deep_chain_folds_away() {
 }
 
 #[test]
+fn the_uses_of_a_deep_chain_move_once() {
+    let after = optimize(|i, next| {
+        format!("%v{next} = add i32 %v{i}, 0  store i32 %v{next}, ptr inttoptr (i64 8 to ptr)")
+    });
+    assert_eq!(after.matches("store i32 %v0,").count(), LENGTH);
+}
+
+#[test]
 fn a_deep_chain_dies() {
     let after = optimize(|i, next| match next {
         LENGTH => format!("%v{next} = and i32 %v{i}, 0"),

@@ -63,7 +63,7 @@ impl Importer<'_> {
             let count = index.is_constant().then(|| import_constant(index, index_type)?.as_splat()).flatten();
             let count = count.map(|count| to_signed(count, index_type.width())).filter(fits);
             // A negative count is a huge one to `nuw`, and its product wraps.
-            let plain = |&count: &i128| count >= 0 || size <= 1 || !flags.contains(Flags::NUW);
+            let plain = |&count: &i128| count >= 0 || !flags.contains(Flags::NUW);
             let offset = if is_field {
                 Some(size)
             } else {
