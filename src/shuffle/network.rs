@@ -6,7 +6,7 @@ use super::bytes::{self, Bytes, FULL};
 use super::graph::Graph;
 use super::memory;
 use crate::ir::function::{BlockId, Function, Origin};
-use crate::ir::{Constant, Id, Op, Type};
+use crate::ir::{Constant, Id, Node, Op, Type};
 
 /// A larger network is left alone.
 const MAX_NODES: usize = 2048;
@@ -180,7 +180,12 @@ impl<'f> Finder<'f> {
 
     fn network(&self, roots: Vec<Id>) -> Option<Network> {
         let (values, block) = (&self.function.values, self.function.info(*roots.first()?).block);
-        let (members, leaves) = self.cone(&roots)?;
+        let (members, mut leaves) = self.cone(&roots)?;
+        // A value may give way to its freeze, which saves a register.
+        let thawed = |leaf: &Id| self.function.info(*leaf).freezes;
+        let frozen: Vec<Id> = leaves.iter().filter_map(thawed).collect();
+        leaves.retain(|leaf| !frozen.contains(leaf));
+        let leaf_for = |arg| leaves.iter().position(|leaf| *leaf == arg || thawed(leaf) == Some(arg));
         let registers = |ty: Type| bytes::size(ty).div_ceil(FULL);
         let fits =
             |ids: &[Id]| ids.iter().map(|&id| registers(values[id].ty)).sum::<usize>() <= MAX_REGISTERS;
@@ -192,18 +197,19 @@ impl<'f> Finder<'f> {
         leaves
             .iter()
             .enumerate()
-            .for_each(|(at, &leaf)| _ = graph.term.push(crate::ir::Node::input(values[leaf].ty, at)));
+            .for_each(|(at, &leaf)| _ = graph.term.push(Node::input(values[leaf].ty, at)));
         let mut copies = Vec::with_capacity(members.len());
         for &id in &members {
-            let copy =
-                values[id].map_args(|arg| match (leaves.binary_search(&arg), members.binary_search(&arg)) {
-                    (Ok(leaf), _) => {
-                        uses[leaf] -= 1;
+            let copy = values[id].map_args(|arg| {
+                match (leaf_for(arg).filter(|_| values[arg].op != Op::Const), members.binary_search(&arg)) {
+                    (Some(leaf), _) => {
+                        uses[leaf] -= u32::from(leaves[leaf] == arg);
                         leaf.into()
                     }
                     (_, Ok(member)) => copies[member],
                     _ => graph.term.push_copy(values, arg, |arg| arg),
-                });
+                }
+            });
             copies.push(graph.term.push(copy));
         }
         graph.results =

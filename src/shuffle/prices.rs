@@ -9,6 +9,9 @@ use crate::ir::Endian;
 /// For an instruction that a table leaves out.
 const UNMEASURED: Price = Price { latency: 3 * UNIT, throughput: UNIT, instructions: 1, bytes: 4 };
 
+/// A constant that is shared costs this part of its load at each use.
+const HOISTED: Cost = 10;
+
 /// When the indices of a look-up are loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Indices {
@@ -91,15 +94,20 @@ impl<'m> Prices<'m> {
         };
         let price = self.machine.permute(row, bytes::vector(size, lane)).unwrap_or(UNMEASURED);
         match (permute, self.indices) {
-            // It still takes up a register.
-            (LoadConstant | Zero, Indices::Shared) => Price { throughput: UNIT / 20, ..Price::default() },
+            // A loop may be short, and the constant takes up a register all through it.
+            (LoadConstant, Indices::Shared) => {
+                Price { throughput: (price.latency + price.throughput) / HOISTED, ..Price::default() }
+            }
+            (Zero, Indices::Shared) => Price { throughput: price.throughput / HOISTED, ..Price::default() },
             (LoadConstant | Zero, Indices::Overlapped) => Price { latency: 0, ..price },
             _ => price,
         }
     }
 
     pub fn weigh(&self, price: Price) -> Cost {
-        self.machine.weigh(price, self.place)
+        // Where the operands are there from the start, nothing else fills the time.
+        let latency = price.latency * if self.indices == Indices::Awaited { 2 } else { 1 };
+        self.machine.weigh(Price { latency, ..price }, self.place)
     }
 
     pub fn estimate(&self, permute: Permute, size: usize) -> Estimate {

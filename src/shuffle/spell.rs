@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::bytes::{self, FULL, HALF, Register};
 use super::catalog::Step;
 use super::graph::Graph;
+use super::memory;
 use super::recipe::{Recipe, Way};
 use crate::ir::{Constant, Id, Node, Op, Term, Type};
 
@@ -36,7 +37,10 @@ pub fn spell(leaves: &[Type], results: &[Type], ways: &[Way<'_>]) -> Spelled {
     let result = |&ty: &Type| {
         let parts = ways.by_ref().take(bytes::size(ty).div_ceil(FULL));
         let parts: Vec<Id> = parts.map(|way| speller.recipe(&way.recipe)).collect();
-        let whole = speller.concatenate(&parts, bytes::lane_size(ty));
+        let mut whole = speller.concatenate(&parts, bytes::lane_size(ty));
+        if speller.could_become_store(whole, ty) {
+            whole = speller.operand(whole, bytes::lane_size(ty));
+        }
         speller.cast(whole, ty)
     };
     let results = results.iter().map(result).collect();
@@ -82,6 +86,14 @@ impl<'c> Speller<'_, 'c> {
             value = self.node(Node::new(Op::Fence, floats, &[value]));
         }
         self.in_lanes(value, lane)
+    }
+
+    /// A stored `zip` would become an `st2` of halves, which is slower.
+    fn could_become_store(&self, value: Id, ty: Type) -> bool {
+        let node = &self.term[value];
+        let mask =
+            (node.op == Op::Shuffle && node.ty == ty).then(|| self.term.constant(node.arg(2))).flatten();
+        mask.is_some_and(|mask| memory::interleaves(mask, ty.width()))
     }
 
     fn shuffle(&mut self, a: Id, b: Option<Id>, mask: impl ExactSizeIterator<Item = Option<usize>>) -> Id {

@@ -3,11 +3,14 @@
 //! It is exact for masks of one instruction and for look-ups, which is all that eqfold writes.
 //! For other masks it leans to the dear side.
 
+mod irregular;
+mod perfect;
+
 use smallvec::SmallVec;
 
 use super::bytes::{self, Byte, Bytes, FULL, HALF, Register, is_run};
 use super::listing::{Instruction, Listing};
-use super::prices::{self, Prices};
+use super::prices::{self, Indices, Prices};
 use super::recognize::{self, Mask};
 use crate::cost::{Permute, Price};
 use crate::ir::{Constant, Op, Type};
@@ -140,7 +143,7 @@ impl<'m> Lowering<'m> {
             if is_joined {
                 return Some(self.join(wanted, lane, left));
             }
-            if wanted.len() < source_size && windows(wanted, false) <= 2 {
+            if wanted.len() < source_size && irregular::windows(wanted, false) <= 2 {
                 let halves: Bytes =
                     wanted.iter().map(|byte| byte.in_halves(|q, high| self.half(q, high))).collect();
                 return self.register(&halves, lane, &[]);
@@ -173,6 +176,7 @@ impl<'m> Lowering<'m> {
             let is_moved = is_view && !(stays && std::mem::take(&mut may_stay));
             halves.push(if is_moved { self.push(Permute::Logic, &[half], chunk) } else { half });
         }
+        let is_given = halves.iter().any(|&half| self.listing.get(half).operands.is_empty());
         let parent = |&half: &Register| self.listing.get(half).operands.first().copied();
         if let Some(whole) =
             halves.first().and_then(parent).filter(|&whole| self.listing.get(whole).size == FULL)
@@ -180,7 +184,11 @@ impl<'m> Lowering<'m> {
         {
             return whole;
         }
-        self.listing.push(Instruction::new(None, FULL, &halves).overwriting(2))
+        // In a short block the result is likely wanted in the register of an operand, which one half still reads.
+        let is_moved =
+            self.prices.indices == Indices::Awaited && bytes::registers(wanted).len() > 1 && !is_given;
+        let copy = is_moved.then_some(Permute::Logic);
+        self.listing.push(Instruction::new(copy, FULL, &halves).overwriting(2))
     }
 
     fn single(
@@ -211,62 +219,6 @@ impl<'m> Lowering<'m> {
         self.listing.push(instruction)
     }
 
-    fn chain(&mut self, permutes: &[Permute], sources: &[Register], wanted: &[Byte]) -> Register {
-        let first = self.push(permutes[0], sources, wanted);
-        permutes[1..].iter().fold(first, |last, &permute| self.push(permute, &[last], wanted))
-    }
-
-    fn irregular_on_aarch64(&mut self, mask: &Mask, sources: &[Register], wanted: &[Byte]) -> Register {
-        let mut mask = mask.clone();
-        while let Some(wider) = recognize::widened(&mask).filter(|_| mask.len() > 4) {
-            mask = wider;
-        }
-        if is_reversal(&mask) {
-            return self.chain(&[Permute::Rev, Permute::Ext], sources, wanted);
-        }
-        if mask.len() <= 4 {
-            let moves = |base: usize| {
-                (0..4).zip(&mask).filter(|(to, from)| from.is_some_and(|from| from != base + to)).count()
-            };
-            return self.chain(&[Permute::Ins; 3][..moves(0).min(moves(4)).clamp(2, 3)], sources, wanted);
-        }
-        let is_read = |source: &Register| self.listing.get(*source).permute != Some(Permute::Zero);
-        let mut tables: Vec<Register> = sources.iter().copied().filter(is_read).collect();
-        if self.listing.get(sources[0]).size == HALF {
-            tables = vec![self.listing.push(Instruction::new(Permute::Ins, FULL, sources))];
-        }
-        self.look_up(None, &tables, tables.len(), indices(wanted, sources))
-    }
-
-    fn irregular_on_arm(
-        &mut self,
-        mask: &Mask,
-        sources: &[Register],
-        wanted: &[Byte],
-        lane: usize,
-    ) -> Register {
-        let is_narrowed = wanted.len() < mask.len() * lane;
-        if is_reversal(mask) || mask.len() == 2 {
-            self.chain(&[Permute::Rev, Permute::Ext], sources, wanted)
-        } else if mask.len() == 4 {
-            self.chain(&[Permute::Ext, Permute::Trn1, Permute::Ext], sources, wanted)
-        } else if wanted.len() == FULL {
-            self.join(wanted, lane, &[])
-        } else if !is_narrowed {
-            self.look_up(None, sources, sources.len(), indices(wanted, sources))
-        } else if windows(wanted, true) <= 2 {
-            self.chain(&[Permute::Ext, Permute::Trn1], sources, wanted)
-        } else {
-            // Each lane goes through a core register.
-            let lanes = wanted.iter().step_by(lane).filter_map(|byte| Some((byte.register()?, *byte)));
-            lanes.fold(sources[0], |last, (source, byte)| {
-                let scalar =
-                    self.listing.push(Instruction::new(Permute::ToCore, HALF, &[source]).with_detail([byte]));
-                self.push(Permute::FromCore, &[last, scalar], wanted)
-            })
-        }
-    }
-
     /// A `tbl`, or a `tbx` into `kept`, that reads `count` tables in the registers `tables`.
     fn look_up(
         &mut self,
@@ -282,32 +234,4 @@ impl<'m> Lowering<'m> {
         let instruction = Instruction::new(prices::lookup(count, kept.is_some()), size, &operands);
         self.listing.push(instruction.overwriting(kept.iter().len()))
     }
-}
-
-fn is_reversal(mask: &Mask) -> bool {
-    mask.iter().rev().enumerate().all(|(lane, from)| from.is_none_or(|from| from == lane))
-}
-
-/// How many stretches of eight bytes `wanted` reads: halves of registers, or if they may `slide`, any.
-/// A register that needs two sliding ones counts for three.
-fn windows(wanted: &[Byte], slide: bool) -> usize {
-    let mut count = 0;
-    for source in bytes::registers(wanted) {
-        let offsets = wanted.iter().filter_map(|byte| match *byte {
-            Byte::At(register, at) if register == source => Some(usize::from(at)),
-            _ => None,
-        });
-        let (low, high) = (offsets.clone().min().unwrap_or(0), offsets.max().unwrap_or(0));
-        count += if slide { 1 + (high - low) / HALF * 2 } else { 1 + high / HALF - low / HALF };
-    }
-    count
-}
-
-/// The same for two shuffles that can share their indices.
-fn indices(wanted: &[Byte], sources: &[Register]) -> Bytes {
-    let index = |byte: &Byte| match *byte {
-        Byte::At(source, at) => Byte::At((source != sources[0]).into(), at),
-        other => other,
-    };
-    wanted.iter().map(index).collect()
 }

@@ -1,0 +1,106 @@
+//! What `llc` makes of a mask that no one instruction has.
+
+use super::{Lowering, perfect};
+use crate::cost::Permute;
+use crate::shuffle::bytes::{self, Byte, Bytes, FULL, HALF, Register};
+use crate::shuffle::listing::Instruction;
+use crate::shuffle::recognize::{self, Mask};
+
+impl Lowering<'_> {
+    fn chain(&mut self, permutes: &[Permute], sources: &[Register], wanted: &[Byte]) -> Register {
+        let first = self.push(permutes[0], sources, wanted);
+        permutes[1..].iter().fold(first, |last, &permute| self.push(permute, &[last], wanted))
+    }
+
+    pub(super) fn irregular_on_aarch64(
+        &mut self,
+        mask: &Mask,
+        sources: &[Register],
+        wanted: &[Byte],
+    ) -> Register {
+        let mut mask = mask.clone();
+        while let Some(wider) = recognize::widened(&mask).filter(|_| mask.len() > 4) {
+            mask = wider;
+        }
+        if is_reversal(&mask) {
+            return self.chain(&[Permute::Rev, Permute::Ext], sources, wanted);
+        }
+        if mask.len() <= 4 {
+            let steps = if perfect::takes_two(&mask, self.prices.architecture) { 2 } else { 3 };
+            return self.chain(&[Permute::Ins; 3][..steps], sources, wanted);
+        }
+        let is_read = |source: &Register| self.listing.get(*source).permute != Some(Permute::Zero);
+        let mut tables: Vec<Register> = sources.iter().copied().filter(is_read).collect();
+        if self.listing.get(sources[0]).size == HALF {
+            tables = vec![self.listing.push(Instruction::new(Permute::Ins, FULL, sources))];
+        }
+        self.look_up(None, &tables, tables.len(), indices(wanted, sources))
+    }
+
+    pub(super) fn irregular_on_arm(
+        &mut self,
+        mask: &Mask,
+        sources: &[Register],
+        wanted: &[Byte],
+        lane: usize,
+    ) -> Register {
+        let is_narrowed = wanted.len() < mask.len() * lane;
+        if is_reversal(mask) || mask.len() == 2 {
+            self.chain(&[Permute::Rev, Permute::Ext], sources, wanted)
+        } else if mask.len() == 4 {
+            let steps = if perfect::takes_two(mask, self.prices.architecture) { 2 } else { 4 };
+            self.chain(&[Permute::Ext, Permute::Trn1, Permute::Ext, Permute::Ext][..steps], sources, wanted)
+        } else if wanted.len() == FULL {
+            let mut half = |half| match windows(half, true) {
+                ..=2 => self.register(half, lane, &[]),
+                _ => self.lane_by_lane(half, lane),
+            };
+            let halves = [half(&wanted[..HALF]), half(&wanted[HALF..])];
+            self.push(None, &halves.into_iter().flatten().collect::<Vec<_>>(), wanted)
+        } else if !is_narrowed {
+            self.look_up(None, sources, sources.len(), indices(wanted, sources))
+        } else if windows(wanted, true) <= 2 {
+            self.chain(&[Permute::Ext, Permute::Trn1], sources, wanted)
+        } else {
+            self.lane_by_lane(wanted, lane).unwrap_or(sources[0])
+        }
+    }
+
+    /// Each lane goes through a core register.
+    fn lane_by_lane(&mut self, wanted: &[Byte], lane: usize) -> Option<Register> {
+        let lanes = wanted.iter().step_by(lane).filter_map(|byte| Some((byte.register()?, *byte)));
+        lanes.fold(None, |last, (source, byte)| {
+            let scalar =
+                self.listing.push(Instruction::new(Permute::ToCore, HALF, &[source]).with_detail([byte]));
+            Some(self.push(Permute::FromCore, &[last.unwrap_or(scalar), scalar], wanted))
+        })
+    }
+}
+
+fn is_reversal(mask: &Mask) -> bool {
+    mask.iter().rev().enumerate().all(|(lane, from)| from.is_none_or(|from| from == lane))
+}
+
+/// How many stretches of eight bytes `wanted` reads: halves of registers, or if they may `slide`, any.
+/// A register that needs two sliding ones counts for three.
+pub(super) fn windows(wanted: &[Byte], slide: bool) -> usize {
+    let mut count = 0;
+    for source in bytes::registers(wanted) {
+        let offsets = wanted.iter().filter_map(|byte| match *byte {
+            Byte::At(register, at) if register == source => Some(usize::from(at)),
+            _ => None,
+        });
+        let (low, high) = (offsets.clone().min().unwrap_or(0), offsets.max().unwrap_or(0));
+        count += if slide { 1 + (high - low) / HALF * 2 } else { 1 + high / HALF - low / HALF };
+    }
+    count
+}
+
+/// The same for two shuffles that can share their indices.
+fn indices(wanted: &[Byte], sources: &[Register]) -> Bytes {
+    let index = |byte: &Byte| match *byte {
+        Byte::At(source, at) => Byte::At((source != sources[0]).into(), at),
+        other => other,
+    };
+    wanted.iter().map(index).collect()
+}
