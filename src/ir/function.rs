@@ -60,6 +60,7 @@ pub struct ValueInfo {
     pub range: Option<(u128, u128)>,
     /// The input is a `freeze` of this value.
     pub freezes: Option<Id>,
+    pub is_returned: bool,
 }
 
 impl ValueInfo {
@@ -72,6 +73,7 @@ impl ValueInfo {
             well_defined: false,
             range: None,
             freezes: None,
+            is_returned: false,
         }
     }
 }

@@ -4,13 +4,24 @@ use super::bytes::{self, Byte, Bytes};
 use super::lowering::Lowering;
 use super::prices::Prices;
 use crate::cost::Price;
-use crate::ir::{Constant, Endian, Id, Op, Term};
+use crate::ir::{Constant, Endian, Id, Node, Op, Term};
 
 /// Its inputs are numbered by their place among the leaves of a network.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Graph {
     pub term: Term,
     pub results: Vec<Id>,
+}
+
+/// What the code around a graph asks of its registers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Ends {
+    /// For each leaf, whether anything else uses it, so that it must not be overwritten.
+    pub outlives: Vec<bool>,
+    /// Its leaves are the function's arguments, and its one result is the function's.
+    pub is_returned: bool,
+    /// The leaf that comes in the register for that result.
+    pub home: Option<usize>,
 }
 
 impl Graph {
@@ -48,8 +59,8 @@ impl Graph {
         self.results.iter().map(|&result| values[usize::from(result)].clone()).collect()
     }
 
-    /// The machine code that `llc` makes of it. A leaf that `outlives` it must not be overwritten.
-    pub fn price(&self, prices: Prices<'_>, outlives: impl Fn(usize) -> bool) -> Price {
+    /// The machine code that `llc` makes of it.
+    pub fn price(&self, prices: Prices<'_>, ends: &Ends) -> Price {
         let mut lowering = Lowering::new(prices);
         let (mut values, mut live): (Vec<Bytes>, _) =
             (Vec::with_capacity(self.term.len()), self.results.clone());
@@ -65,7 +76,7 @@ impl Graph {
             let mut value = match (node.op, self.term.constant(id)) {
                 (_, Some(constant)) => lowering.constant(constant),
                 (Op::Input, _) => {
-                    live.extend(outlives(node.number()).then_some(id));
+                    live.extend(ends.outlives[node.number()].then_some(id));
                     lowering.operand(node.ty)
                 }
                 (op, _) => lowering.apply(op, self.term[node.arg(0)].ty, node.ty, operands, control),
@@ -74,6 +85,11 @@ impl Graph {
                 value = lowering.gather(&value, bytes::lane_size(node.ty), &[]);
             }
             values.push(value);
+        }
+        if ends.is_returned {
+            let is_home = |(_, node): &(Id, &Node)| node.op == Op::Input && Some(node.number()) == ends.home;
+            let (home, result) = (self.term.iter().find(is_home), usize::from(self.results[0]));
+            values[result] = lowering.returned(&values[result], home.map(|(id, _)| &values[usize::from(id)]));
         }
         lowering.price(live.iter().map(|&id| &values[usize::from(id)]))
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::bytes::{Bytes, Register};
+use super::bytes::{Byte, Bytes, Register};
 use super::prices::Prices;
 use crate::cost::{Permute, Price};
 
@@ -16,6 +16,8 @@ pub struct Instruction {
     pub operands: SmallVec<[Register; 4]>,
     /// How many of the first operands it overwrites.
     pub overwrites: usize,
+    /// The value whose register its result takes over.
+    pub lands_in: Option<Register>,
     /// What tells it from others of its kind with these operands.
     pub detail: Bytes,
 }
@@ -27,11 +29,12 @@ impl Instruction {
             size,
             operands: operands.into(),
             overwrites: 0,
+            lands_in: None,
             detail: Bytes::new(),
         }
     }
 
-    pub fn with_detail(self, detail: impl IntoIterator<Item = super::bytes::Byte>) -> Instruction {
+    pub fn with_detail(self, detail: impl IntoIterator<Item = Byte>) -> Instruction {
         Instruction { detail: detail.into_iter().collect(), ..self }
     }
 
@@ -67,6 +70,30 @@ impl Listing {
 
     pub fn len(&self) -> usize {
         self.instructions.len()
+    }
+
+    /// Whether `result` cannot be made in the register of the operand `home`.
+    pub fn needs_move(&self, result: Register, home: Option<Register>) -> bool {
+        let made = self.get(result);
+        match (made.lands_in, made.permute, &made.operands[..]) {
+            (Some(earlier), ..) if self.get(earlier).permute == Some(Permute::Zero) => home.is_some(),
+            (Some(earlier), ..) => self.needs_move(earlier, home),
+            (_, None, []) => Some(result) != home,
+            // Neither half may be written while the other has yet to read the whole.
+            (_, None, halves @ [_, _]) => {
+                let reads_home =
+                    |&half: &Register| self.get(half).operands.iter().any(|&read| self.is_view(read, home));
+                halves.iter().all(reads_home) || halves.iter().any(|&half| self.get(half).lands_in.is_some())
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `register` is `whole` or a part of it.
+    fn is_view(&self, register: Register, whole: Option<Register>) -> bool {
+        let made = self.get(register);
+        Some(register) == whole
+            || made.permute.is_none() && made.operands.len() == 1 && Some(made.operands[0]) == whole
     }
 
     /// The price of all that `live` needs, with the latency of the longest chain.

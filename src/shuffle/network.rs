@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::bytes::{self, Bytes, FULL};
-use super::graph::Graph;
+use super::graph::{Ends, Graph};
 use super::memory;
 use crate::ir::function::{BlockId, Function, Origin};
 use crate::ir::{Constant, Id, Node, Op, Type};
@@ -21,8 +21,7 @@ pub struct Network {
     pub roots: Vec<Id>,
     /// The function's values for the graph's inputs.
     pub leaves: Vec<Id>,
-    /// For each leaf, whether anything else uses it.
-    pub outlives: Vec<bool>,
+    pub ends: Ends,
     /// All of the function's values that it replaces.
     pub members: Vec<Id>,
     pub graph: Graph,
@@ -214,13 +213,22 @@ impl<'f> Finder<'f> {
         }
         graph.results =
             roots.iter().filter_map(|root| Some(copies[members.binary_search(root).ok()?])).collect();
-        Some(Network {
-            block,
-            roots,
-            leaves,
-            outlives: uses.iter().map(|&left| left > 0).collect(),
-            members,
-            graph,
-        })
+        let ends = self.ends(&roots, &leaves, uses.iter().map(|&left| left > 0).collect());
+        Some(Network { block, roots, leaves, ends, members, graph })
+    }
+
+    fn ends(&self, roots: &[Id], leaves: &[Id], outlives: Vec<bool>) -> Ends {
+        let Function { values, .. } = self.function;
+        let arguments = leaves.iter().map(|&leaf| self.function.info(leaf).freezes.unwrap_or(leaf));
+        let is_returned = matches!(*roots, [root] if self.function.info(root).is_returned && bytes::size(values[root].ty) <= FULL)
+            && arguments.clone().all(|leaf| self.function.info(leaf).origin == Origin::Outside);
+        let first = is_returned
+            .then(|| values.iter().find(|(_, node)| node.ty.is_vector() || node.ty.is_float()))
+            .flatten();
+        Ends {
+            outlives,
+            is_returned,
+            home: first.and_then(|(first, _)| arguments.clone().position(|leaf| leaf == first)),
+        }
     }
 }

@@ -16,8 +16,10 @@ use crate::{Change, Job};
 
 /// A smaller saving is within what the model of `llc` gets wrong.
 const LEAST_SAVING: Cost = UNIT / 5;
+/// A loop seldom waits for one permute, and may be too short to repay a constant.
+const LEAST_SAVING_IN_LOOP: Cost = UNIT * 2 / 3;
 
-/// A cheaper sequence for one network.
+/// A cheaper sequence for one network, or with no changes, the choice to keep it as it is.
 #[derive(Clone, Debug)]
 pub struct Choice {
     /// One for each root, in order. Each is right alone, and they share instructions when made in this order.
@@ -37,24 +39,17 @@ pub fn add_changes(job: &Job<'_, '_>, catalog: &Catalog, changes: &mut Vec<Chang
     if choices.is_empty() {
         return;
     }
-    let members = |choices: &[Choice]| -> FxHashSet<Id> {
-        choices.iter().flat_map(|choice| choice.members.clone()).collect()
-    };
-    let inside = members(&choices);
-    let outside =
-        changes.iter().filter(|change| change.rewrite.is_none() || !inside.contains(&change.edit.root));
-    let (mut changed, mut read) = (FxHashSet::default(), FxHashSet::<Id>::default());
-    for change in outside {
-        changed.insert(change.edit.root);
-        read.insert(change.edit.root);
-        read.extend(change.rewrite.iter().flat_map(|rewrite| &rewrite.values));
-    }
+    let members = choices.iter().flat_map(|choice| &choice.members);
+    let inside: FxHashSet<Id> =
+        members.copied().filter(|&id| job.function.values[id].ty.is_vector()).collect();
+    changes.retain(|change| change.rewrite.is_none() || !inside.contains(&change.edit.root));
+    let changed: FxHashSet<Id> = changes.iter().map(|change| change.edit.root).collect();
+    let read: FxHashSet<&Id> =
+        changes.iter().flat_map(|change| &change.rewrite).flat_map(|rewrite| &rewrite.values).collect();
     choices.retain(|choice| {
-        !choice.leaves.iter().any(|id| changed.contains(id))
+        !choice.leaves.iter().chain(&choice.members).any(|id| changed.contains(id))
             && !choice.members.iter().any(|id| read.contains(id))
     });
-    let replaced = members(&choices);
-    changes.retain(|change| !replaced.contains(&change.edit.root));
     changes.extend(choices.into_iter().flat_map(|choice| choice.changes));
 }
 
@@ -82,7 +77,15 @@ pub fn plan(function: &Function, machine: &Machine, catalog: &Catalog) -> Vec<Ch
             _ => Indices::Shared,
         };
         let place = Place { in_loop: flow.loop_header(block).is_some(), ..Place::default() };
-        traced.choose(function, Prices::new(machine, place, indices)?, catalog)
+        let Network { members, leaves, graph, .. } = &traced.network;
+        // Rules price a chain of inserts link by link, and would spoil one that `llc` lowers well.
+        let is_chain = graph.term.nodes().iter().filter(|node| node.op == Op::Insert).count() > 1;
+        let changes = traced.improve(function, Prices::new(machine, place, indices)?, catalog);
+        Some(Choice {
+            changes: changes.or(is_chain.then(Vec::new))?,
+            members: members.clone(),
+            leaves: leaves.clone(),
+        })
     };
     traced.iter().filter_map(choose).collect()
 }
@@ -102,23 +105,26 @@ impl Traced {
         Traced { network, leaves, sizes, goals }
     }
 
-    fn choose(&self, function: &Function, prices: Prices<'_>, catalog: &Catalog) -> Option<Choice> {
-        let Network { roots, leaves, outlives, members, graph, .. } = &self.network;
-        let old = graph.price(prices, |leaf| outlives[leaf]);
+    fn improve(&self, function: &Function, prices: Prices<'_>, catalog: &Catalog) -> Option<Vec<Change>> {
+        let Network { roots, leaves, ends, graph, .. } = &self.network;
+        let old = graph.price(prices, ends);
         let registers: Vec<&[Byte]> = self.goals.iter().flat_map(|goal| goal.chunks(FULL)).collect();
         let is_moved = |goal: &&&[Byte]| !bytes::is_run(goal, 0);
         if old.instructions as usize <= registers.iter().filter(is_moved).count() {
             return None;
         }
+        let least_saving = if prices.place.in_loop { LEAST_SAVING_IN_LOOP } else { LEAST_SAVING };
         let types = |ids: &[Id]| ids.iter().map(|&id| function.values[id].ty).collect::<Vec<Type>>();
         let (leaf_types, root_types) = (types(leaves), types(roots));
         let before = prices.weigh(old);
-        let candidates = Chooser { catalog, prices: &prices, sizes: &self.sizes }.selections(&registers);
+        let candidates =
+            Chooser { catalog, prices: &prices, sizes: &self.sizes, is_returned: ends.is_returned }
+                .selections(&registers);
         let (after, best) = (candidates.iter().map(|ways| spell(&leaf_types, &root_types, ways)))
             .filter(|spelled| self.is_refined_by(spelled, function) && self.is_ready_in_time(spelled))
-            .map(|spelled| (prices.weigh(spelled.graph.price(prices, |leaf| outlives[leaf])), spelled))
+            .map(|spelled| (prices.weigh(spelled.graph.price(prices, ends)), spelled))
             .min_by_key(|(cost, _)| *cost)
-            .filter(|(after, _)| after + LEAST_SAVING <= before)?;
+            .filter(|(after, _)| after + least_saving <= before)?;
         let share = |cost: Cost| cost / roots.len() as Cost;
         let change = |(&root, &result): (&Id, &Id)| {
             let needed = best.graph.term.cone([result]);
@@ -133,8 +139,7 @@ impl Traced {
                 permutes: names.collect(),
             }
         };
-        let changes = roots.iter().zip(&best.graph.results).map(change).collect();
-        Some(Choice { changes, members: members.clone(), leaves: leaves.clone() })
+        Some(roots.iter().zip(&best.graph.results).map(change).collect())
     }
 
     /// The check of each byte. It holds for well-defined leaves, so [`Traced::edit`] freezes the others.

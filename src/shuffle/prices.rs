@@ -10,7 +10,7 @@ use crate::ir::Endian;
 const UNMEASURED: Price = Price { latency: 3 * UNIT, throughput: UNIT, instructions: 1, bytes: 4 };
 
 /// A constant that is shared costs this part of its load at each use.
-const HOISTED: Cost = 10;
+const HOISTED: Cost = 30;
 
 /// When the indices of a look-up are loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,7 +94,6 @@ impl<'m> Prices<'m> {
         };
         let price = self.machine.permute(row, bytes::vector(size, lane)).unwrap_or(UNMEASURED);
         match (permute, self.indices) {
-            // A loop may be short, and the constant takes up a register all through it.
             (LoadConstant, Indices::Shared) => {
                 Price { throughput: (price.latency + price.throughput) / HOISTED, ..Price::default() }
             }

@@ -26,6 +26,17 @@ pub enum Recipe<'c> {
     LookupInto(Rc<Recipe<'c>>, Rc<Recipe<'c>>, Vec<u8>),
 }
 
+impl Recipe<'_> {
+    /// Whether its result takes over the register of an operand.
+    pub fn overwrites(&self, prices: &Prices<'_>) -> bool {
+        match self {
+            Recipe::Step(step, ..) => step.permute == Permute::Ins || prices.has_two_results(step.permute),
+            Recipe::Join(low, high) => high.iter().chain([low]).any(|half| half.overwrites(prices)),
+            _ => false,
+        }
+    }
+}
+
 /// A recipe, and about what it costs.
 #[derive(Clone, Debug)]
 pub struct Way<'c> {
@@ -42,6 +53,15 @@ impl<'c> Way<'c> {
         Way::new(recipe, Estimate::default())
     }
 
+    pub fn source(register: Register) -> Way<'c> {
+        Way::free(Recipe::Source(register))
+    }
+
+    /// A value of `size` bytes as a Q register.
+    pub fn full(self, size: usize) -> Way<'c> {
+        if size == HALF { self.join(None) } else { self }
+    }
+
     pub fn cost(&self) -> u32 {
         self.estimate.total()
     }
@@ -55,16 +75,16 @@ impl<'c> Way<'c> {
         Way::new(Recipe::Join(self.recipe, high.map(|high| high.recipe)), estimate)
     }
 
-    /// A source register as a Q register.
-    pub fn full(source: Register, sizes: &[usize]) -> Way<'c> {
-        let way = Way::free(Recipe::Source(source));
-        if sizes[usize::from(source)] == HALF { way.join(None) } else { way }
-    }
-
     /// One `tbl` for the first two tables and a `tbx` for each further one. `sizes` are those of the sources.
-    pub fn by_lookup(goal: &[Byte], sizes: &[usize], prices: &Prices<'_>) -> Way<'c> {
+    pub fn by_lookup(
+        goal: &[Byte],
+        sizes: &[usize],
+        prices: &Prices<'_>,
+        source: &dyn Fn(Register) -> Way<'c>,
+    ) -> Way<'c> {
         if prices.is_arm() && goal.len() == FULL {
-            let [low, high] = [&goal[..HALF], &goal[HALF..]].map(|half| Way::by_lookup(half, sizes, prices));
+            let [low, high] =
+                [&goal[..HALF], &goal[HALF..]].map(|half| Way::by_lookup(half, sizes, prices, source));
             return low.join(Some(high));
         }
         let mut sources = bytes::registers(goal);
@@ -74,8 +94,8 @@ impl<'c> Way<'c> {
         let tables: Vec<&[Register]> =
             sources.chunks(if prices.is_arm() && are_small { 2 } else { 1 }).collect();
         let table = |registers: &&[Register]| match **registers {
-            [low, high] => Way::free(Recipe::Source(low)).join(Some(Way::free(Recipe::Source(high)))).recipe,
-            _ => Way::full(registers[0], sizes).recipe,
+            [low, high] => source(low).join(Some(source(high))).recipe,
+            _ => source(registers[0]).full(sizes[usize::from(registers[0])]).recipe,
         };
         let indices = |tables: &[&[Register]]| -> Vec<u8> {
             let index = |byte: &Byte| {

@@ -62,6 +62,13 @@ pub fn widest_lane(bytes: &[Byte]) -> usize {
     [8, 4, 2].into_iter().find(|&lane| lane < bytes.len() && bytes.chunks(lane).all(is_lane)).unwrap_or(1)
 }
 
+/// How often a step that overwrites an operand is taken to need a copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Copies {
+    Seldom,
+    Always,
+}
+
 pub struct Search<'c, 's> {
     pub index: &'c Index,
     source: &'s dyn Fn(u16) -> Way<'c>,
@@ -73,14 +80,20 @@ pub struct Search<'c, 's> {
 }
 
 impl<'c, 's> Search<'c, 's> {
-    pub fn new(index: &'c Index, prices: &Prices<'_>, source: &'s dyn Fn(u16) -> Way<'c>) -> Search<'c, 's> {
+    pub fn new(
+        index: &'c Index,
+        prices: &Prices<'_>,
+        copies: Copies,
+        source: &'s dyn Fn(u16) -> Way<'c>,
+    ) -> Search<'c, 's> {
         use Permute::*;
         let Shape { size, .. } = index.shape;
         let (copy, mut steps) = (prices.estimate(Logic, size), [[Estimate::default(); 2]; _]);
         for permute in [Zip1, Zip2, Uzp1, Uzp2, Trn1, Trn2, Ext, Rev, Dup, Ins, Shift] {
             let step = prices.estimate(permute, size);
-            // What overwrites its operands often needs a copy first, and always if both are one.
-            let chance = Estimate { path: copy.path / 4, work: copy.work / 4 };
+            // A step on one value that overwrites two needs a copy in any case.
+            let parts = if copies == Copies::Always { 1 } else { 4 };
+            let chance = Estimate { path: copy.path / parts + 1, work: copy.work / parts };
             steps[permute as usize] = match permute {
                 _ if prices.has_two_results(permute) => [step + copy, step + chance],
                 Ins => [step + chance; 2],

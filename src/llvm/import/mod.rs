@@ -146,6 +146,9 @@ impl Importer<'_> {
             id.into_iter().for_each(|id| self.note_use(id, usage));
             first = if index == 0 { id } else { first };
         }
+        if let Some(result) = first.filter(|_| opcode == LLVMRet) {
+            self.info(result).is_returned = true;
+        }
         if let Some(condition) = first.filter(|_| is_assume) {
             let before = self.snapshot.values.len().into();
             self.snapshot.function.assumes.push(Assume { condition, block: self.block, before });

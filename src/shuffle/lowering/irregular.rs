@@ -27,7 +27,10 @@ impl Lowering<'_> {
         }
         if mask.len() <= 4 {
             let steps = if perfect::takes_two(&mask, self.prices.architecture) { 2 } else { 3 };
-            return self.chain(&[Permute::Ins; 3][..steps], sources, wanted);
+            // The last step is often an insert, whose result may then have to be moved.
+            let last = self.chain(&[Permute::Ins; 3][..steps], sources, wanted);
+            let result = Instruction::new(None, wanted.len(), &[last]);
+            return self.listing.push(Instruction { lands_in: sources.iter().max().copied(), ..result });
         }
         let is_read = |source: &Register| self.listing.get(*source).permute != Some(Permute::Zero);
         let mut tables: Vec<Register> = sources.iter().copied().filter(is_read).collect();
@@ -63,6 +66,28 @@ impl Lowering<'_> {
             self.chain(&[Permute::Ext, Permute::Trn1], sources, wanted)
         } else {
             self.lane_by_lane(wanted, lane).unwrap_or(sources[0])
+        }
+    }
+
+    /// For lanes that either stay or become zero, LLVM does not care which zeros the mask names.
+    pub(super) fn cleared(&mut self, wanted: &[Byte], lane: usize, sources: &[Register]) -> Option<Register> {
+        let zero =
+            *sources.iter().find(|&&source| self.listing.get(source).permute == Some(Permute::Zero))?;
+        let in_place =
+            |(byte, place): (&Byte, Byte)| if byte.register() == Some(zero) { place } else { *byte };
+        let tidy: Bytes = wanted.iter().zip(bytes::whole(zero, FULL)).map(in_place).collect();
+        let stays =
+            |(at, byte): (usize, &Byte)| !matches!(*byte, Byte::At(_, from) if usize::from(from) != at);
+        if !tidy.iter().enumerate().all(stays) {
+            None
+        } else if self.prices.is_arm()
+            && lane >= 4
+            && !tidy.chunks(HALF).all(|half| bytes::registers(half).len() < 2)
+        {
+            let mask = self.push(Permute::LoadConstant, &[], &tidy);
+            Some(self.push(Permute::Logic, &[sources[0], mask], &tidy))
+        } else {
+            (tidy[..] != *wanted).then(|| self.register(&tidy, lane, sources)).flatten()
         }
     }
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::bytes::{self, Byte, Bytes, FULL, HALF, Register, is_run};
 use super::listing::{Instruction, Listing};
-use super::prices::{self, Indices, Prices};
+use super::prices::{self, Prices};
 use super::recognize::{self, Mask};
 use crate::cost::{Permute, Price};
 use crate::ir::{Constant, Op, Type};
@@ -38,6 +38,17 @@ impl<'m> Lowering<'m> {
         let zero = self.listing.push(Instruction::new(Permute::Zero, lanes.len().clamp(HALF, FULL), &[]));
         let byte = |(at, byte)| if byte == Byte::Zero { Byte::At(zero, (at % FULL) as u8) } else { byte };
         lanes.into_iter().enumerate().map(byte).collect()
+    }
+
+    /// `result` in the register that returns it, which held `argument` on entry.
+    pub fn returned(&mut self, result: &Bytes, argument: Option<&Bytes>) -> Bytes {
+        let register = |value: &Bytes| value.iter().find_map(|byte| byte.register());
+        match register(result) {
+            Some(made) if self.listing.needs_move(made, argument.and_then(register)) => {
+                bytes::whole(self.push(Permute::Logic, &[made], result), result.len()).collect()
+            }
+            _ => result.clone(),
+        }
     }
 
     /// The price of making `values` and keeping them.
@@ -117,6 +128,9 @@ impl<'m> Lowering<'m> {
             let rest: Bytes = rest.map(|(old, new)| if is_early(old) { new } else { *old }).collect();
             return self.register(&rest, lane, &[merged]);
         }
+        if let Some(cleared) = self.cleared(wanted, lane, &sources) {
+            return Some(cleared);
+        }
         let source_size = sources.iter().map(|&source| self.listing.get(source).size).max()?;
         let size = source_size.max(wanted.len());
         if is_run(wanted, 0) && wanted.len() == source_size {
@@ -176,7 +190,6 @@ impl<'m> Lowering<'m> {
             let is_moved = is_view && !(stays && std::mem::take(&mut may_stay));
             halves.push(if is_moved { self.push(Permute::Logic, &[half], chunk) } else { half });
         }
-        let is_given = halves.iter().any(|&half| self.listing.get(half).operands.is_empty());
         let parent = |&half: &Register| self.listing.get(half).operands.first().copied();
         if let Some(whole) =
             halves.first().and_then(parent).filter(|&whole| self.listing.get(whole).size == FULL)
@@ -184,11 +197,7 @@ impl<'m> Lowering<'m> {
         {
             return whole;
         }
-        // In a short block the result is likely wanted in the register of an operand, which one half still reads.
-        let is_moved =
-            self.prices.indices == Indices::Awaited && bytes::registers(wanted).len() > 1 && !is_given;
-        let copy = is_moved.then_some(Permute::Logic);
-        self.listing.push(Instruction::new(copy, FULL, &halves).overwriting(2))
+        self.listing.push(Instruction::new(None, FULL, &halves).overwriting(2))
     }
 
     fn single(
@@ -206,7 +215,12 @@ impl<'m> Lowering<'m> {
             let both =
                 Instruction::new(first.map(|pair| pair[0]), size, &[sources[0], sources[sources.len() - 1]]);
             let both = self.listing.push(both.overwriting(2).with_detail([Byte::At(0, lane as u8)]));
-            return self.push(None, &[both], wanted);
+            let result = Instruction::new(None, wanted.len(), &[both]).with_detail(wanted.to_vec());
+            let lands_in =
+                if matches!(permute, Zip1 | Uzp1 | Trn1) { sources.first() } else { sources.last() };
+            return self
+                .listing
+                .push(Instruction { lands_in: lands_in.copied().filter(|_| sources.len() > 1), ..result });
         }
         let mut instruction = Instruction::new(permute, wanted.len(), sources).with_detail(wanted.to_vec());
         if permute == Ins {
@@ -214,7 +228,7 @@ impl<'m> Lowering<'m> {
                 wanted.iter().zip(bytes::whole(source, FULL)).filter(|(a, b)| *a == b).count()
             };
             instruction.operands.sort_by_key(|source| std::cmp::Reverse(stays(source)));
-            instruction.overwrites = 1;
+            (instruction.overwrites, instruction.lands_in) = (1, Some(instruction.operands[0]));
         }
         self.listing.push(instruction)
     }
