@@ -101,7 +101,12 @@ impl Optimizer {
         }
         changes.iter_mut().for_each(defer_conflicts);
         for (job, changes) in jobs.iter().zip(&mut changes) {
-            changes.extend(narrow::plan(job.function, job.costs, changes));
+            narrow::plan(
+                job.function,
+                job.costs,
+                &|problem| self.solve(problem, job.costs).solution,
+                changes,
+            );
             shuffle::add_changes(job, &self.catalog, changes);
         }
         changes

@@ -52,7 +52,11 @@ impl Machine {
             operand.op == Op::Xor && operand.applied_constant() == Some(low_bits(operand.ty.width()));
         match (user.op, operand.op) {
             (Op::Select, Op::Xor) => position == 0 && is_not,
-            (Op::SMin, Op::SMax) | (Op::SMax, Op::SMin) => self.saturates(user, operand),
+            (Op::SMin | Op::UMin, Op::SMax) | (Op::SMax, Op::SMin) => self.saturates(user, operand),
+            // ARM's `usat` and `ssat` shift their operand.
+            (Op::SMax, Op::AShr) if architecture == Architecture::Arm && ty == Type::int(32) => {
+                user.applied_constant() == Some(0) && operand.splat(1).is_some()
+            }
             (Op::PtrAdd | Op::Gep, _) if !ty.is_vector() => match (position, operand.op) {
                 (1, Op::ZExt | Op::SExt) => {
                     architecture == Architecture::AArch64 && operand.operands[0].ty.bits == 32
@@ -93,7 +97,7 @@ impl Machine {
         let (Some(last), Some(first)) = (outer.applied_constant(), inner.applied_constant()) else {
             return false;
         };
-        let (low, high) = if outer.op == Op::SMin { (first, last) } else { (last, first) };
+        let (low, high) = if outer.op != Op::SMax { (first, last) } else { (last, first) };
         let ty = outer.ty;
         let is_range =
             high.wrapping_add(1).is_power_of_two() && (low == 0 || low == !high & low_bits(ty.width()));

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use super::{Cost, CostModel, Form, Objective, Operation, Permute, Place, Price, Table, Target, UNIT};
-use crate::ir::Type;
+use crate::ir::{Op, Type};
 
 /// What an operation costs beyond its machine code, so that ties go to smaller IR.
 pub const TOKEN: Cost = 2;
+
+/// A freeze is no instruction, but it hides its operand from what might have fused with it.
+const FREEZE: Cost = UNIT / 5;
 
 /// Keeps the sum over a region far from overflow.
 const LARGEST_COST: Cost = 10_000 * UNIT;
@@ -42,7 +45,11 @@ impl Machine {
 
 impl CostModel for Machine {
     fn cost(&self, operation: &Operation<'_>) -> Cost {
-        self.weigh(self.price(operation), operation.place) + self.constants_cost(operation) + TOKEN
+        let hindrance = if operation.op == Op::Freeze { FREEZE * self.registers(operation.ty) } else { 0 };
+        self.weigh(self.price(operation), operation.place)
+            + self.constants_cost(operation)
+            + hindrance
+            + TOKEN
     }
 
     fn fusion(&self, user: &Operation<'_>, position: usize, operand: &Operation<'_>) -> Cost {

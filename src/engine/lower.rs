@@ -13,6 +13,13 @@ pub struct Lowered<'a> {
     pub frozen: Vec<Id>,
 }
 
+/// A mask such as `0x00ff00ff` shows code that works on narrower lanes within each lane. Rules may say so
+/// with bitcasts, which reasoning lane by lane would forbid.
+fn masks_fields(constant: &Constant) -> bool {
+    let repeats = |bits: u128| bits as u16 == (bits >> 16) as u16 && !matches!(bits as u16, 0 | u16::MAX);
+    constant.ty().bits >= 32 && constant.as_splat().is_some_and(repeats)
+}
+
 impl<'a> Lowered<'a> {
     /// With `may_freeze`, inputs whose poison the root might hide are taken to be frozen.
     pub fn new(problem: &'a Problem, may_freeze: bool) -> (Lowered<'a>, Graph) {
@@ -22,6 +29,7 @@ impl<'a> Lowered<'a> {
         let is_vector = term[problem.root].ty.is_vector();
         graph.is_lanewise = is_vector
             && !graph.is_loose
+            && !term.iter().filter_map(|(id, _)| term.constant(id)).any(masks_fields)
             && term.nodes().iter().all(|node| {
                 node.args().first().is_none_or(|&arg| node.op.keeps_lanes(node.ty, term[arg].ty))
             });

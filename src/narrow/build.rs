@@ -15,13 +15,13 @@ pub struct Rebuilt<'a> {
     casts_in_steps: bool,
     /// An `Input`'s number is a value of the function.
     term: Term,
-    /// For each node of `term`: the member that it repeats, if any, and whether the loop can do without it.
+    /// For each node of `term`: the function's value that it repeats, if any, and whether the loop can do without it.
     origins: Vec<(Option<Id>, bool)>,
     nodes: FxHashMap<Node, Id>,
     constants: FxHashMap<Constant, Id>,
     /// By the web's node, and then by width from 8 to 64.
     resized: Vec<[Option<Id>; 4]>,
-    /// Each root of the web, and its node in `term`.
+    /// Each root, as a value of the function, and its node in `term`.
     roots: Vec<(Id, Id)>,
 }
 
@@ -42,9 +42,9 @@ impl<'a> Rebuilt<'a> {
             resized: vec![[None; 4]; web.term.len()],
             roots: Vec::new(),
         };
-        for (id, node) in web.members().filter(|&(id, _)| web.value(id).is_root) {
-            let root = rebuilt.at(id, node.ty.width());
-            rebuilt.roots.push((id, root));
+        for &(value, node) in &web.roots {
+            let root = rebuilt.at(node, web.term[node].ty.width());
+            rebuilt.roots.push((value, root));
         }
         rebuilt
     }
@@ -60,17 +60,12 @@ impl<'a> Rebuilt<'a> {
         let (web, node) = (self.web, &self.web.term[id]);
         let repeats = |(&old, &new): (&Id, &Id)| match web.term.constant(old) {
             Some(constant) => self.term.constant(new) == Some(constant),
-            None if self.term[new].op == Op::Input => {
-                self.term[new].number() == usize::from(web.value(old).id)
-            }
-            None => self.origins[usize::from(new)].0 == Some(old),
+            None => self.origins[usize::from(new)].0 == web.value(old).id,
         };
-        let new = &self.term[made];
-        if web.value(id).is_member
-            && (new.op, new.ty) == (node.op, node.ty)
-            && node.args().iter().zip(new.args()).all(repeats)
-        {
-            self.origins[usize::from(made)].0 = Some(id);
+        let (new, value) = (&self.term[made], web.value(id));
+        let is_alike = value.is_member && value.id.is_some() && (new.op, new.ty) == (node.op, node.ty);
+        if is_alike && node.args().iter().zip(new.args()).all(repeats) {
+            self.origins[usize::from(made)].0 = value.id;
         }
         self.resized[usize::from(id)][slot] = Some(made);
         made
@@ -121,8 +116,8 @@ impl<'a> Rebuilt<'a> {
 
     fn outside(&mut self, id: Id, bits: u32) -> Id {
         let (web, node) = (self.web, &self.web.term[id]);
-        if bits == node.ty.width() {
-            return self.push(Node::input(node.ty, web.value(id).id.into()));
+        if let Some(value) = web.value(id).id.filter(|_| bits == node.ty.width()) {
+            return self.push(Node::input(node.ty, value.into()));
         }
         let is_usual = |id: Id| matches!(web.term[id].ty.bits, 8 | 16 | 32 | 64);
         if matches!(node.op, Op::ZExt | Op::SExt) && is_usual(node.arg(0)) {
@@ -202,7 +197,7 @@ impl<'a> Rebuilt<'a> {
                 Op::Input => self.web.function.info(node.number().into()).block != self.web.block,
                 _ => node.args().iter().all(|&arg| self.origins[usize::from(arg)].1),
             };
-            self.origins.push((None, is_invariant));
+            self.origins.push(((node.op == Op::Input).then(|| node.number().into()), is_invariant));
             self.term.push(node)
         })
     }
@@ -235,8 +230,8 @@ impl<'a> Rebuilt<'a> {
         let changes = |&&(old, new): &&(Id, Id)| self.origins[usize::from(new)].0 != Some(old);
         self.roots.iter().filter(changes).map(|&(old, new)| {
             let mut term = Term::default();
-            self.copy(new, self.web.value(old).id, &mut term, &mut vec![None; self.term.len()]);
-            (self.web.value(old).id, term)
+            self.copy(new, old, &mut term, &mut vec![None; self.term.len()]);
+            (old, term)
         })
     }
 
@@ -245,7 +240,7 @@ impl<'a> Rebuilt<'a> {
         if let Some(copy) = copies[usize::from(id)] {
             return copy;
         }
-        let repeated = self.origins[usize::from(id)].0.map(|old| self.web.value(old).id);
+        let repeated = self.origins[usize::from(id)].0;
         let copy = match (repeated.filter(|&old| old < root), self.term.constant(id)) {
             (Some(old), _) => into.push(Node::input(self.term[id].ty, old.into())),
             (_, Some(constant)) => into.push_constant(constant.clone()),

@@ -5,10 +5,15 @@
 //! value feeds several results. So a [`Web`] of such operations is rebuilt at once, with a width for each.
 
 mod build;
+mod prepare;
 mod web;
 mod widths;
 
+use std::cell::OnceCell;
+
 use build::Rebuilt;
+use prepare::{Solve, prepare};
+use rustc_hash::FxHashSet;
 use web::Web;
 
 use crate::Change;
@@ -16,24 +21,31 @@ use crate::cost::{Cost, CostModel, Place};
 use crate::ir::function::{Edit, Function, Replacement};
 use crate::region::Flow;
 
-/// The changes that narrow the webs of `function`, first root first.
-/// A web that one of the `planned` changes touches waits for the next round.
-pub fn plan(function: &Function, costs: &dyn CostModel, planned: &[Change]) -> Vec<Change> {
+/// Adds the changes that narrow the webs of `function`, first root first.
+/// Those of `changes` that look into such a web give way.
+pub fn plan(function: &Function, costs: &dyn CostModel, solve: Solve<'_>, changes: &mut Vec<Change>) {
     if !costs.machine().is_some_and(|machine| machine.target.has_vectors()) {
-        return Vec::new();
+        return;
     }
-    let mut webs = Web::all(function, planned.iter().map(|change| change.edit.root));
-    webs.retain(Web::can_narrow);
-    if webs.is_empty() {
-        return Vec::new();
+    let (flow, mut replaced, mut narrowing) = (OnceCell::new(), FxHashSet::default(), Vec::new());
+    for web in Web::all(function).iter().filter(|web| web.can_narrow()) {
+        let in_loop = flow.get_or_init(|| Flow::new(&function.blocks)).loop_header(web.block).is_some();
+        let found = improve(web, costs, Place { in_loop, ..Place::default() }, solve);
+        if !found.is_empty() {
+            replaced.extend(web.members().filter_map(|(id, _)| web.value(id).id));
+            narrowing.extend(found);
+        }
     }
-    let flow = Flow::new(&function.blocks);
-    let place = |web: &Web| Place { in_loop: flow.loop_header(web.block).is_some(), ..Place::default() };
-    webs.iter().flat_map(|web| improve(web, costs, place(web))).collect()
+    let reads = |change: &Change| {
+        change.rewrite.iter().flat_map(|rewrite| &rewrite.values).any(|id| replaced.contains(id))
+    };
+    changes.retain(|change| !replaced.contains(&change.edit.root) && !reads(change));
+    changes.extend(narrowing);
 }
 
-fn improve(web: &Web, costs: &dyn CostModel, place: Place) -> Vec<Change> {
+fn improve(web: &Web, costs: &dyn CostModel, place: Place, solve: Solve<'_>) -> Vec<Change> {
     let before = web.cost(costs, place);
+    let web = &prepare(web, place, solve);
     let price = |widths: &[u32]| Rebuilt::new(web, widths, costs).cost(costs, place);
     let (after, widths) = widths::cheapest(web, price);
     // The model cannot see all that the code generator makes of a web, so a small gain is no gain.

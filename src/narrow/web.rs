@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::analysis::{Facts, Known, forward};
 use crate::cost::{Cost, CostModel, Place, Site, estimate};
 use crate::ir::function::{BlockId, Function, Origin};
-use crate::ir::{Id, Node, Op, Term};
+use crate::ir::{Constant, Id, Node, Op, Term, Type};
 
 /// Larger webs are left alone, since each root's replacement spells out all that it needs.
 const MOST_OPERATIONS: usize = 256;
@@ -24,15 +24,15 @@ pub struct Web<'a> {
     pub term: Term,
     /// One for each node.
     pub values: Vec<Value>,
+    /// Each value of the function that something outside the web uses, with its node.
+    pub roots: Vec<(Id, Id)>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Value {
-    /// The function's value.
-    pub id: Id,
+    /// The function's value, if it has one.
+    pub id: Option<Id>,
     pub is_member: bool,
-    /// Something outside the web uses it.
-    pub is_root: bool,
     pub facts: Facts,
     /// How many of its low bits decide the roots.
     pub demanded: u32,
@@ -54,11 +54,12 @@ pub fn amount(term: &Term, shift: &Node) -> Option<u32> {
     (amount < shift.ty.width().into()).then_some(amount as u32)
 }
 
-/// Whether the shuffle puts its operands end to end.
-fn concatenates(term: &Term, shuffle: &Node) -> bool {
-    let in_order = |mask: &crate::ir::Constant| mask.lanes().zip(0..).all(|(from, to)| from == Some(to));
-    shuffle.ty.lanes == 2 * term[shuffle.arg(0)].ty.lanes
-        && term.constant(shuffle.arg(2)).is_some_and(in_order)
+/// Whether `node` puts two vectors end to end.
+pub fn concatenates(term: &Term, node: &Node) -> bool {
+    let in_order = |mask: &Constant| mask.lanes().zip(0..).all(|(from, to)| from == Some(to));
+    node.op == Op::Shuffle
+        && node.ty.lanes == 2 * term[node.arg(0)].ty.lanes
+        && term.constant(node.arg(2)).is_some_and(in_order)
 }
 
 /// The scalar that `node` has in every lane.
@@ -68,23 +69,30 @@ pub fn splat_of(term: &Term, node: &Node) -> Option<Id> {
     (insert.op == Op::Insert && is_zero(insert.arg(2))).then(|| insert.arg(1))
 }
 
-fn is_member(function: &Function, id: Id) -> bool {
-    let (term, node) = (&function.values, &function.values[id]);
-    if node.ty.lanes < 2 || !node.ty.is_int() || function.info(id).origin != Origin::Instruction {
+/// Whether a web can hold `node`.
+pub fn is_narrowable(term: &Term, node: &Node) -> bool {
+    if node.ty.lanes < 2 || !node.ty.is_int() {
         return false;
     }
-    let is_usual = |id: Id| term[id].ty.is_int() && matches!(term[id].ty.bits, 8 | 16 | 32 | 64);
-    let is_spelled = |&arg: &Id| function.info(arg).origin != Origin::Part;
+    let is_usual = |ty: Type| ty.is_int() && matches!(ty.bits, 8 | 16 | 32 | 64);
+    let source = || term[node.arg(0)].ty;
     let is_known = match node.op {
-        op if op.is_comparison() => return is_usual(node.arg(0)) && node.args().iter().all(is_spelled),
+        op if op.is_comparison() => return is_usual(source()),
+        Op::Shuffle => return concatenates(term, node) && (is_usual(node.ty) || node.ty.is_bool()),
         Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Select | Op::Abs | Op::USubSat => true,
         Op::UMin | Op::UMax | Op::SMin | Op::SMax => true,
         Op::Shl | Op::LShr | Op::AShr => amount(term, node).is_some(),
-        Op::Trunc | Op::ZExt | Op::SExt => is_usual(node.arg(0)) || term[node.arg(0)].ty.is_bool(),
-        Op::Shuffle => concatenates(term, node),
+        Op::Trunc | Op::ZExt | Op::SExt => is_usual(source()) || source().is_bool(),
         _ => false,
     };
-    is_known && is_usual(id) && node.args().iter().all(is_spelled)
+    is_known && is_usual(node.ty)
+}
+
+fn is_member(function: &Function, id: Id) -> bool {
+    let node = &function.values[id];
+    is_narrowable(&function.values, node)
+        && function.info(id).origin == Origin::Instruction
+        && node.args().iter().all(|&arg| function.info(arg).origin != Origin::Part)
 }
 
 fn leader(leaders: &mut FxHashMap<Id, Id>, mut id: Id) -> Id {
@@ -97,8 +105,7 @@ fn leader(leaders: &mut FxHashMap<Id, Id>, mut id: Id) -> Id {
 }
 
 impl<'a> Web<'a> {
-    /// All but those that hold a `busy` value.
-    pub fn all(function: &'a Function, busy: impl Iterator<Item = Id>) -> Vec<Web<'a>> {
+    pub fn all(function: &'a Function) -> Vec<Web<'a>> {
         let members: Vec<Id> =
             function.values.iter().map(|(id, _)| id).filter(|&id| is_member(function, id)).collect();
         let mut leaders = FxHashMap::default();
@@ -113,29 +120,37 @@ impl<'a> Web<'a> {
         }
         let mut webs: BTreeMap<Id, Vec<Id>> = BTreeMap::new();
         members.iter().for_each(|&id| webs.entry(leader(&mut leaders, id)).or_default().push(id));
-        for id in busy {
-            if leaders.contains_key(&id) {
-                webs.remove(&leader(&mut leaders, id));
-            }
-        }
         let has_wide_lanes = |web: &[Id]| web.iter().any(|&id| function.values[id].ty.bits > 8);
         let is_worth_a_look =
             |web: &&Vec<Id>| (2..=MOST_OPERATIONS).contains(&web.len()) && has_wide_lanes(web);
         webs.values().filter(is_worth_a_look).map(|members| Web::new(function, members)).collect()
     }
 
+    pub fn empty(function: &'a Function, block: BlockId) -> Web<'a> {
+        Web { function, block, term: Term::default(), values: Vec::new(), roots: Vec::new() }
+    }
+
     fn new(function: &'a Function, members: &[Id]) -> Web<'a> {
-        let block = function.info(members[0]).block;
-        let mut web = Web { function, block, term: Term::default(), values: Vec::new() };
-        let mut nodes = FxHashMap::default();
+        let mut web = Web::empty(function, function.info(members[0]).block);
+        let (mut nodes, mut uses) = (FxHashMap::default(), FxHashMap::<Id, u32>::default());
         for &id in members {
+            function.values[id].args().iter().for_each(|&arg| *uses.entry(arg).or_default() += 1);
             let node = function.values[id].map_args(|arg| web.input(arg, LOOK_BACK, &mut nodes));
-            let facts = web.facts_of(&node);
-            nodes.insert(id, web.term.push(node));
-            web.values.push(Value { id, is_member: true, is_root: false, facts, demanded: 0 });
+            nodes.insert(id, web.push_member(node, Some(id)));
         }
-        web.find_demands();
-        web
+        let is_root = |id: &&Id| uses.get(id).copied().unwrap_or(0) < function.info(**id).uses;
+        web.with_roots(members.iter().filter(is_root).map(|&id| (id, nodes[&id])).collect())
+    }
+
+    pub fn push_member(&mut self, node: Node, id: Option<Id>) -> Id {
+        self.values.push(Value { id, is_member: true, facts: self.facts_of(&node), demanded: 0 });
+        self.term.push(node)
+    }
+
+    pub fn push_constant(&mut self, constant: Constant) -> Id {
+        let facts = Facts::of_constant(&constant);
+        self.values.push(Value { id: None, is_member: false, facts, demanded: facts.width() });
+        self.term.push_constant(constant)
     }
 
     fn input(&mut self, id: Id, depth: usize, nodes: &mut FxHashMap<Id, Id>) -> Id {
@@ -159,7 +174,7 @@ impl<'a> Web<'a> {
             None => self.term.push(Node::input(node.ty, id.into())),
         };
         let facts = outer_facts(function, id, LOOK_BACK);
-        self.values.push(Value { id, is_member: false, is_root: false, facts, demanded: node.ty.width() });
+        self.values.push(Value { id: Some(id), is_member: false, facts, demanded: node.ty.width() });
         nodes.insert(id, copy);
         copy
     }
@@ -173,25 +188,23 @@ impl<'a> Web<'a> {
         forward(node.op, node.flags, node.ty, &node.args().iter().map(known).collect::<SmallVec<[_; 3]>>())
     }
 
-    fn find_demands(&mut self) {
-        let mut uses = vec![0; self.term.len()];
+    /// Finds what the roots demand. What they do not need is no longer a member.
+    pub fn with_roots(mut self, roots: Vec<(Id, Id)>) -> Web<'a> {
+        let is_live = self.term.cone(roots.iter().map(|&(_, node)| node));
+        roots
+            .iter()
+            .for_each(|&(_, node)| self.values[usize::from(node)].demanded = self.term[node].ty.width());
         for (id, node) in self.term.iter().rev() {
             let value = &mut self.values[usize::from(id)];
-            if !value.is_member {
-                continue;
-            }
-            value.is_root = uses[usize::from(id)] < self.function.info(value.id).uses;
-            if value.is_root {
-                value.demanded = node.ty.width();
-            }
-            let wanted = value.demanded;
-            for (position, &arg) in node.args().iter().enumerate() {
-                uses[usize::from(arg)] += 1;
+            value.is_member &= is_live[usize::from(id)];
+            let (wanted, args) = (value.demanded, if value.is_member { node.args() } else { &[] });
+            for (position, &arg) in args.iter().enumerate() {
                 let demanded = demanded_of(&self.term, node, position, wanted).min(self.term[arg].ty.width());
                 let operand = &mut self.values[usize::from(arg)];
                 operand.demanded = operand.demanded.max(demanded);
             }
         }
+        Web { roots, ..self }
     }
 
     pub fn value(&self, node: Id) -> &Value {
@@ -212,9 +225,8 @@ impl<'a> Web<'a> {
     }
 
     pub fn cost(&self, costs: &dyn CostModel, place: Place) -> Cost {
-        let site = |id| {
-            self.value(id).is_member.then(|| Site { place, block: 0, is_needed: self.value(id).is_root })
-        };
+        let is_root = |id| self.roots.iter().any(|&(_, root)| root == id);
+        let site = |id| self.value(id).is_member.then(|| Site { place, block: 0, is_needed: is_root(id) });
         estimate(costs, &self.term, site).iter().sum()
     }
 }
