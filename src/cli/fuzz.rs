@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use eqfold::fuzz::{Batch, Fuzzer};
 use eqfold::rules::RuleSet;
+use eqfold::{Effort, Optimizer, Options};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
@@ -30,6 +31,9 @@ pub struct Args {
     /// More rules, which are not proved first; functions are then made to match these
     #[arg(long, value_name = "PATH")]
     rules: Vec<PathBuf>,
+    /// How hard the optimizer tries
+    #[arg(long, default_value = "default")]
+    effort: Effort,
     /// Stop after this many faults
     #[arg(long, value_name = "N", default_value = "1")]
     faults: NonZeroUsize,
@@ -43,7 +47,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let rules = RuleSet::with_files(&args.rules)?;
-    let fuzzer = Fuzzer::new(&rules);
+    let optimizer = Optimizer::new(rules, Options { effort: args.effort, ..Options::default() });
+    let fuzzer = Fuzzer::new(&optimizer);
     let threads = super::thread_pool(args.jobs)?;
     // A panic in the optimizer is a finding, which shrinking repeats many times.
     let hook = panic::take_hook();

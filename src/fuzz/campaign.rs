@@ -9,17 +9,13 @@ use fastrand::Rng;
 use super::generate::{self, DECLARATIONS, Seeds, Style};
 use super::interpret::{Judgement, Layout, Program, functions, judge};
 use super::shrink::shrink;
+use crate::Optimizer;
 use crate::llvm::{Module, Pass, Settings};
-use crate::rules::RuleSet;
-use crate::{Effort, Optimizer, Options};
 
 /// How many inputs each changed function is run on.
 const INPUTS: usize = 48;
 /// The same while shrinking, when losing a failure costs more than time.
 const CAREFUL_INPUTS: usize = 1500;
-
-const EFFORTS: [(Effort, &str); 3] =
-    [(Effort::Fast, "fast"), (Effort::Default, "default"), (Effort::Max, "max")];
 
 /// Triples, and layouts with both byte orders and several sizes of pointer.
 const TARGETS: [(&str, &str); 10] = [
@@ -80,7 +76,7 @@ pub struct Batch {
 
 pub struct Fuzzer<'a> {
     seeds: Seeds<'a>,
-    optimizers: [Optimizer; 3],
+    optimizer: &'a Optimizer,
 }
 
 /// One way to run the optimizer.
@@ -92,9 +88,8 @@ struct Trial<'a> {
 }
 
 impl<'a> Fuzzer<'a> {
-    pub fn new(rules: &'a RuleSet) -> Fuzzer<'a> {
-        let optimizer = |(effort, _)| Optimizer::new(rules.clone(), Options { effort, ..Options::default() });
-        Fuzzer { seeds: Seeds::new(rules), optimizers: EFFORTS.map(optimizer) }
+    pub fn new(optimizer: &'a Optimizer) -> Fuzzer<'a> {
+        Fuzzer { seeds: Seeds::new(&optimizer.rules), optimizer }
     }
 
     /// Tries `count` functions for one target. They depend only on `seed` and the rules.
@@ -108,11 +103,11 @@ impl<'a> Fuzzer<'a> {
             (_, 0) => "code-size",
             _ => "cycles",
         };
-        let effort = [0, 1, 1, 1, 1, 1, 1, 2][rng.usize(..8)];
+
         let trial = Trial {
             layout: Layout::of_module(&header),
             header,
-            optimizer: &self.optimizers[effort],
+            optimizer: self.optimizer,
             settings: Settings { objective: ValueEnum::from_str(cost, false).ok(), ..Settings::default() },
         };
         let style = Style { pointer_bits: trial.layout.pointer_bits, is_realistic: !triple.is_empty() };
@@ -129,7 +124,8 @@ impl<'a> Fuzzer<'a> {
                 None => inputs.concat(),
             };
             let fault = fault_in(&input, CAREFUL_INPUTS).unwrap_or(fault.clone());
-            let options = format!("--cost {cost} --effort {}", EFFORTS[effort].1);
+            let options =
+                format!("--cost {cost} --effort {:?}", self.optimizer.options.effort).to_lowercase();
             Batch {
                 finding: Some(Finding { fault, input: trial.header.clone() + &input, options }),
                 ..Batch::default()

@@ -9,9 +9,10 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Error, Module, Pass, Report, Rewritten, Settings};
 use crate::cost::{Objective, Table};
-use crate::prove::Checker;
+use crate::ir::function::Function;
+use crate::prove::{Checker, Solver, keep_proved};
 use crate::rules::{Rule, RuleSet};
-use crate::{Effort, Optimizer, Options};
+use crate::{Change, Effort, Optimizer, Options};
 
 /// More threads than this only use up memory.
 const MOST_JOBS: usize = 256;
@@ -39,6 +40,9 @@ pub struct Config {
     /// Use those rules without proving them first
     #[arg(long, requires = "rules")]
     pub unchecked: bool,
+    /// Prove each rewrite with z3, and make only those that are proved
+    #[arg(long)]
+    pub verify: bool,
     /// Optimize only this function; may be repeated
     #[arg(long, value_name = "NAME")]
     pub only: Vec<String>,
@@ -77,6 +81,7 @@ impl Config {
 pub struct Session {
     pub optimizer: Optimizer,
     settings: Settings,
+    verify: bool,
     dump: Option<PathBuf>,
     pool: Option<ThreadPool>,
 }
@@ -92,6 +97,7 @@ impl Session {
             jobs,
             rules,
             unchecked,
+            verify,
             only,
             skip,
             limit,
@@ -110,6 +116,7 @@ impl Session {
         Ok(Session {
             optimizer,
             settings: Settings { objective: cost, cpu, table, only, skip, limit, keep_going },
+            verify,
             dump,
             pool,
         })
@@ -128,10 +135,20 @@ impl Session {
             }
             observer(rewritten);
         };
+        let mut trouble = Ok(());
+        let filter = |_: &str, function: &Function, changes: &mut Vec<Change>| match trouble {
+            Ok(()) if self.verify => {
+                trouble = keep_proved(function, changes, &Solver::default(), self.pool.as_ref())
+            }
+            Ok(()) => {}
+            Err(_) => changes.clear(),
+        };
         let report = Pass::new(&self.optimizer, &self.settings)
             .in_pool(self.pool.as_ref())
+            .with_filter(filter)
             .with_observer(observer)
             .run(module)?;
+        trouble?;
         if let Some((path, text)) = self.dump.as_ref().zip(last) {
             crate::write_whole(path, text.as_bytes())
                 .map_err(|cause| Error::Write(path.display().to_string(), cause))?;

@@ -3,10 +3,12 @@
 mod checker;
 pub mod llvm_text;
 mod logic;
+mod rewrite;
 mod rule;
 
 pub use checker::Checker;
-pub use logic::{Solver, SolverError, interesting_bits};
+pub use logic::{Prover, Solver, SolverError, interesting_bits};
+pub use rewrite::{Candidate, Proof, keep_proved, refines, verify};
 pub use rule::{
     Counterexample, Depth, Failure, Menu, NARROW_WIDTH, PROVED_WIDTHS, Status, TypeSpace, Verdict,
 };

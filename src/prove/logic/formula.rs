@@ -117,7 +117,7 @@ impl Formula {
     }
 
     /// The gates that `roots` depend on, operands first.
-    pub(super) fn cone(&self, roots: &[Expr]) -> Vec<Expr> {
+    pub fn cone(&self, roots: &[Expr]) -> Vec<Expr> {
         let gates = self.gates.borrow();
         let mut reached = vec![false; gates.len()];
         roots.iter().for_each(|root| reached[root.index()] = true);

@@ -26,7 +26,7 @@ impl Default for Solver {
 
 #[derive(Debug, thiserror::Error)]
 pub enum SolverError {
-    #[error("cannot run the SMT solver `{}`: {cause}; install z3, or name it with --solver", program.display())]
+    #[error("cannot run the SMT solver `{}`: {cause}; is z3 installed?", program.display())]
     Start { program: PathBuf, cause: io::Error },
     #[error("the SMT solver stopped answering: {0}")]
     Lost(#[from] io::Error),

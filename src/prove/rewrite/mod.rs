@@ -1,0 +1,79 @@
+//! Translation validation: proves one rewrite as it would be committed, whatever found it.
+//!
+//! What is said of the inputs, and that the facts hold at the root, is taken on trust.
+
+mod claim;
+mod context;
+
+use rayon::ThreadPool;
+use rayon::prelude::*;
+
+use super::logic::{Answer, Prover, Query, Solver, SolverError};
+use crate::Change;
+use crate::ir::function::{Function, Replacement};
+use crate::ir::{Id, Term};
+use crate::region::Problem;
+
+/// The solver's resource units for one attempt.
+const LIMIT: u64 = 10_000_000;
+
+/// A replacement for the root of a problem. The fields are those of [`crate::extract::Solution`].
+#[derive(Clone, Debug, Default)]
+pub struct Candidate {
+    /// An `Input`'s number is the id of a node of the problem.
+    pub term: Term,
+    pub frozen: Vec<Id>,
+    pub rewired: Vec<Id>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    Proved,
+    /// Some input breaks it, or it is right only by a choice for undef that was not tried.
+    Refuted,
+    Undecided,
+}
+
+/// Whether `candidate` refines the root of `problem`, and adds no undefined behaviour.
+pub fn refines(
+    problem: &Problem,
+    candidate: &Candidate,
+    prover: &mut Prover<'_>,
+) -> Result<Proof, SolverError> {
+    let Some((formula, fails)) = claim::failure(problem, candidate) else { return Ok(Proof::Undecided) };
+    Ok(match prover.decide(Query::new(&formula, fails), LIMIT)? {
+        Answer::Impossible => Proof::Proved,
+        Answer::Possible(_) => Proof::Refuted,
+        Answer::Unknown => Proof::Undecided,
+    })
+}
+
+/// Proves one change to `function`.
+pub fn verify(function: &Function, change: &Change, solver: &Solver) -> Result<Proof, SolverError> {
+    let Replacement::Term(term) = &change.edit.replacement else { return Ok(Proof::Undecided) };
+    let (mut prover, mut proof) = (Prover::new(solver), Proof::Undecided);
+    for (problem, candidate) in context::of(function, change, term) {
+        proof = refines(&problem, &candidate, &mut prover)?;
+        if proof == Proof::Proved {
+            break;
+        }
+    }
+    Ok(proof)
+}
+
+/// Drops the changes that cannot be proved.
+pub fn keep_proved(
+    function: &Function,
+    changes: &mut Vec<Change>,
+    solver: &Solver,
+    pool: Option<&ThreadPool>,
+) -> Result<(), SolverError> {
+    let prove = |change| verify(function, change, solver);
+    let proofs: Result<Vec<Proof>, _> = match pool {
+        Some(pool) => pool.install(|| changes.par_iter().map(prove).collect()),
+        None => changes.iter().map(prove).collect(),
+    };
+    let mut verdicts = proofs.iter().flatten();
+    changes.retain(|_| verdicts.next() == Some(&Proof::Proved));
+    proofs.map(drop)
+}
