@@ -3,11 +3,13 @@
 //! A reasoner looks at one member of the e-graph and adds terms that may replace it.
 
 mod bit_moves;
+mod conditions;
 mod demanded_bits;
 mod formula;
 mod logic;
 mod outline;
 mod sums;
+mod tables;
 mod widths;
 
 use outline::Outline;
@@ -38,4 +40,6 @@ fn reason(outline: &mut Outline<'_>, member: &Member) {
     demanded_bits::reason(outline, member);
     widths::reason(outline, member);
     bit_moves::reason(outline, member);
+    conditions::reason(outline.graph, member);
+    tables::reason(outline.graph, member);
 }
