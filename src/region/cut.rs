@@ -87,7 +87,9 @@ impl<'a> Cutter<'a> {
         let root = (0..self.remaining).rev().map(Id::from).find(|&value| self.is_root(value))?;
         self.remaining = root.into();
         self.reach(root, 0);
-        self.grow(0, self.budget.region_size);
+        // Vector code often does the same work on several parts of a vector, and then joins them.
+        let parts = if self.function.values[root].op == Op::Shuffle { 2 } else { 1 };
+        self.grow(0, parts * self.budget.region_size);
         self.find_owned(root);
         self.gather_facts(root);
         self.write(root);
@@ -129,7 +131,8 @@ impl<'a> Cutter<'a> {
             if !node.args().is_empty() && (fits || self.function.info(value).origin == Origin::Part) {
                 room = room.saturating_sub(1);
                 self.mark(value).is_open = true;
-                node.args().iter().for_each(|&arg| self.reach(arg, distance + 1));
+                let only_moves = matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract);
+                node.args().iter().for_each(|&arg| self.reach(arg, distance + usize::from(!only_moves)));
             }
         }
     }

@@ -6,7 +6,9 @@ mod bit_moves;
 mod conditions;
 mod demanded_bits;
 mod formula;
+mod lanes;
 mod logic;
+mod offsets;
 mod outline;
 mod sums;
 mod tables;
@@ -19,6 +21,7 @@ use super::graph::{Graph, Member, Time};
 /// Shows each reasoner the members that are new, or whose operands have changed, since time `since`.
 pub fn run(graph: &mut Graph, since: Time, node_limit: usize) {
     let mut outline = Outline::new(graph);
+    lanes::run(&mut outline, since, node_limit);
     for index in 0..outline.graph.members().len() {
         let graph = &*outline.graph;
         let member = graph.members()[index];
@@ -42,4 +45,5 @@ fn reason(outline: &mut Outline<'_>, member: &Member) {
     bit_moves::reason(outline, member);
     conditions::reason(outline.graph, member);
     tables::reason(outline.graph, member);
+    offsets::reason(outline, member);
 }

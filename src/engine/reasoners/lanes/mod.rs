@@ -1,0 +1,56 @@
+//! Reasoning lane by lane, for shuffles, inserts, extracts and bitcasts and the operations among them.
+//!
+//! Each lane is traced to a scalar term, which forgets how it was moved. Then a value is built anew from
+//! its lanes' terms. That merges shuffles, moves them across operations in both directions, drops lanes
+//! that are not demanded, and turns vector code into scalar code and back.
+
+mod assemble;
+mod search;
+mod slices;
+mod steps;
+mod trace;
+mod views;
+
+use rustc_hash::FxHashMap;
+
+use super::outline::{Outline, op_set};
+use crate::engine::graph::{Graph, Member, Time};
+use crate::ir::{Node, Op};
+use search::Search;
+use steps::Steps;
+use trace::{Trace, changes_lanes};
+
+/// Longer vectors are left to the rules, since comparing lanes takes quadratic time.
+const MAX_LANES: u16 = 64;
+
+fn moves_lanes(graph: &Graph, node: &Node) -> bool {
+    matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract) || changes_lanes(graph, node)
+}
+
+/// Offers other terms for the classes that are new since time `since` and depend on a move between lanes.
+pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
+    let graph = &*outline.graph;
+    let is_new_move = |member: &Member| member.changed_at > since && moves_lanes(graph, &member.node);
+    if !graph.members().iter().any(is_new_move) || graph.members().iter().any(|member| member.node.ty.lanes > MAX_LANES) {
+        return;
+    }
+    let mut definitions = vec![None; graph.size()];
+    for class in graph.class_ids() {
+        definitions[usize::from(class)] = outline.definitions(class, !op_set(&[Op::Input, Op::Const])).first().copied();
+    }
+    let (mut steps, mut trace) = (Steps::new(graph, &definitions), Trace::new(graph));
+    let is_open = |member: &&Member| member.changed_at > since && !outline.is_free(member.class);
+    let mut subjects: Vec<Member> = definitions.iter().flatten().filter(is_open).copied().collect();
+    subjects.retain(|member| steps.depends_on(member.class, |node| moves_lanes(graph, node)));
+    subjects.iter().for_each(|member| trace.add_class(graph, &steps, member.class));
+    let (mut search, mut emitted) = (Search::new(trace, steps), FxHashMap::default());
+    // The last ones are nearest to the root, and so the first to be given the search's time.
+    for member in subjects.iter().rev() {
+        for way in search.improvements(member.class, since == 0) {
+            if outline.graph.size() < node_limit {
+                let replacement = search.steps.emit(outline.graph, way, &mut emitted);
+                outline.offer(member, replacement, "lane tracing");
+            }
+        }
+    }
+}
