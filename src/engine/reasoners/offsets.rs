@@ -30,7 +30,8 @@ pub fn reason(outline: &mut Outline<'_>, member: &Member) {
     let steps = || chains.iter().flatten();
     let common = steps().fold(Flags::GEP, |flags, step| flags & step.flags);
     // Only within one object is the sum of several signed offsets sure not to wrap.
-    let is_signed = common.contains(Flags::INBOUNDS) || common.contains(Flags::NUSW) && chains.iter().all(|chain| chain.len() < 2);
+    let is_signed = common.contains(Flags::INBOUNDS)
+        || common.contains(Flags::NUSW) && chains.iter().all(|chain| chain.len() < 2);
     let pointer = graph.class(pointers[0]).ty;
     let offset = Type::int(pointer.width()).with_lanes(pointer.lanes);
     let unsigned = common.contains(Flags::NUW).then_some((op, Flags::NUW));
@@ -83,7 +84,8 @@ fn from_common_base(outline: &Outline<'_>, pointers: [Id; 2]) -> Option<[SmallVe
 
 /// The bytes of a step whose offset is one constant.
 fn constant_bytes(graph: &Graph, step: &Step, offset: Type) -> Option<u128> {
-    let constant = graph.known(step.index).constant.filter(|constant| step.stride == 1 && constant.ty() == offset)?;
+    let constant =
+        graph.known(step.index).constant.filter(|constant| step.stride == 1 && constant.ty() == offset)?;
     constant.as_splat()
 }
 
@@ -106,7 +108,9 @@ fn sum(graph: &mut Graph, chain: &[Step], ty: Type, unit: u128, flags: Flags) ->
             Some(bytes) => graph.add_constant(Constant::splat(ty, bytes / unit)),
             None => scaled(graph, step, ty, unit, flags),
         };
-        total = Some(total.map_or(term, |total| graph.add(Node::new(Op::Add, ty, &[total, term]).with_flags(flags), false)));
+        total = Some(total.map_or(term, |total| {
+            graph.add(Node::new(Op::Add, ty, &[total, term]).with_flags(flags), false)
+        }));
     }
     total.unwrap_or_else(|| graph.add_constant(Constant::splat(ty, 0)))
 }

@@ -31,12 +31,15 @@ fn moves_lanes(graph: &Graph, node: &Node) -> bool {
 pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
     let graph = &*outline.graph;
     let is_new_move = |member: &Member| member.changed_at > since && moves_lanes(graph, &member.node);
-    if !graph.members().iter().any(is_new_move) || graph.members().iter().any(|member| member.node.ty.lanes > MAX_LANES) {
+    if !graph.members().iter().any(is_new_move)
+        || graph.members().iter().any(|member| member.node.ty.lanes > MAX_LANES)
+    {
         return;
     }
     let mut definitions = vec![None; graph.size()];
     for class in graph.class_ids() {
-        definitions[usize::from(class)] = outline.definitions(class, !op_set(&[Op::Input, Op::Const])).first().copied();
+        definitions[usize::from(class)] =
+            outline.definitions(class, !op_set(&[Op::Input, Op::Const])).first().copied();
     }
     let (mut steps, mut trace) = (Steps::new(graph, &definitions), Trace::new(graph));
     let is_open = |member: &&Member| member.changed_at > since && !outline.is_free(member.class);

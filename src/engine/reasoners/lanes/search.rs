@@ -46,7 +46,8 @@ impl Search {
         let least = ways.iter().map(|&way| steps.cost(way)).fold(present, usize::min);
         let last_op = |steps: &Steps, step| steps.definition(step).map(|node| node.op);
         ways.retain(|&way| {
-            steps.cost(way) == least && (least < present || with_ties && last_op(steps, way) != last_op(steps, class))
+            steps.cost(way) == least
+                && (least < present || with_ties && last_op(steps, way) != last_op(steps, class))
         });
         ways
     }

@@ -92,7 +92,8 @@ impl Steps {
         self.counts += 1;
         let (mut total, mut pending) = (0, SmallVec::<[StepId; 32]>::from_slice(&[step]));
         while let Some(step) = pending.pop() {
-            let is_new = std::mem::replace(&mut self.counted_in[usize::from(step)], self.counts) != self.counts;
+            let is_new =
+                std::mem::replace(&mut self.counted_in[usize::from(step)], self.counts) != self.counts;
             let is_free = matches!(self.all[usize::from(step)].0, Step::Class { is_free: true, .. });
             if let Some(node) = self.definition(step).filter(|_| is_new)
                 && let Some(weight) = weigh(node, is_free)
