@@ -82,8 +82,10 @@ impl Optimizer {
     pub fn plan<'c>(&self, jobs: &[Job<'_, 'c>], memo: &mut Memo<'c>) -> Vec<Vec<Change>> {
         let budget = self.budget();
         let (mut regions, mut values) = (Vec::new(), Vec::new());
+        let mut changes = Vec::with_capacity(jobs.len());
         for (index, job) in jobs.iter().enumerate() {
             let mut cutter = Cutter::new(job.function, &budget, job.costs.counts_ir());
+            changes.push(cutter.tidy(job.costs));
             while let Some(region) = cutter.next_region() {
                 let start = values.len();
                 values.extend_from_slice(&region.values);
@@ -91,7 +93,6 @@ impl Optimizer {
             }
         }
         memo.solve_new(self.options.parallel, |problem, costs| self.solve(problem, costs));
-        let mut changes = vec![Vec::new(); jobs.len()];
         for (index, id, range) in regions {
             if let Some(solution) = memo.outcome(id).solution.clone() {
                 let rewrite =

@@ -48,7 +48,7 @@ impl Effort {
             iterations: 6,
             splits: 4,
             split_depth: 1,
-            proof_steps: 200,
+            proof_steps: 80,
             uses_reasoners: true,
         };
         match self {

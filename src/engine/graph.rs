@@ -11,6 +11,7 @@ use std::ops::Range;
 use egg::EGraph;
 use rustc_hash::FxHashMap;
 
+use super::implication::Inquiry;
 use crate::analysis::{Facts, Known};
 use crate::ir::{Constant, Endian, Flags, Id, Node, Op, Type, eval};
 
@@ -106,8 +107,7 @@ pub struct Graph {
     pub steps: Vec<Step>,
     /// When the last member became a fact.
     pub learned_at: Time,
-    /// The comparisons have been put to the prover since the last assumption.
-    pub is_proved: bool,
+    pub inquiry: Inquiry,
     /// When rules were last matched.
     pub matched_at: Time,
     /// The hypothesis cannot hold.
@@ -136,7 +136,7 @@ impl Graph {
             now: 1,
             steps: Vec::new(),
             learned_at: 0,
-            is_proved: false,
+            inquiry: Inquiry::default(),
             matched_at: 0,
             is_contradictory: false,
             is_lanewise: false,

@@ -1,9 +1,12 @@
 //! Decides a rule's guards from constants, facts and the nodes that exist. It adds nothing to the graph.
 
+use smallvec::SmallVec;
+
 use super::binding::Binding;
 use super::graph::Graph;
+use super::implication::Supposed;
 use crate::analysis::{self, Facts, Known};
-use crate::ir::{Constant, Id, Node, Type};
+use crate::ir::{Constant, Flags, Id, Node, Op, Signature, Type};
 use crate::rules::{Pattern, PatternId};
 
 /// What is known of one term of a guard.
@@ -29,7 +32,58 @@ impl Binding<'_> {
                 .strict_constant(graph, condition)
                 .is_some_and(|truth| truth.values().all(|lane| lane == 1));
         }
-        self.estimate(graph, condition).is_some_and(|truth| !truth.facts.contains(0))
+        self.estimate(graph, condition).is_some_and(|truth| {
+            !truth.facts.contains(0) || truth.facts.contains(1) && self.follows(graph, condition)
+        })
+    }
+
+    /// Asks the prover, if `condition` is about the order of values that have to do with each other.
+    fn follows(&self, graph: &Graph, condition: PatternId) -> bool {
+        let (mut variables, mut supposed) = (SmallVec::new(), Supposed::new(graph));
+        let is_promising = self.is_linear(condition, &mut variables)
+            && match (self.operation(condition), &variables[..]) {
+                (_, &[a, b, ..]) => graph.are_related(a, b),
+                (Some((Op::Slt | Op::Sle | Op::Ne, _)), &[value]) => graph.may_cancel(value),
+                _ => false,
+            };
+        let inputs = variables.iter().fold(0, |all, &value| all | graph.class(value).support);
+        let prove =
+            || self.suppose(graph, condition, &mut supposed).is_some_and(|id| supposed.proves(id, inputs));
+        is_promising
+            && graph.inquiry.attempt((self.rule.family, variables[0], variables[variables.len() - 1]), prove)
+    }
+
+    /// Whether a term is only about sums and their order. Lists the classes of its variables.
+    fn is_linear(&self, id: PatternId, variables: &mut SmallVec<[Id; 4]>) -> bool {
+        let pattern = &self.rule.patterns[id];
+        let is_linear = |(op, _): (Op, Flags)| match op.signature() {
+            Signature::Compare | Signature::Overflow | Signature::IntCast => true,
+            _ => matches!(op, Op::Add | Op::Sub | Op::Abs),
+        };
+        match pattern.pattern {
+            _ if pattern.is_constant() => return true,
+            Pattern::Variable(variable) => variables.push(self.class_of(variable)),
+            _ if !self.operation(id).is_none_or(is_linear) => return false,
+            _ => {}
+        }
+        pattern.args().iter().all(|&arg| self.is_linear(arg, variables))
+    }
+
+    fn suppose(&self, graph: &Graph, id: PatternId, supposed: &mut Supposed<'_>) -> Option<Id> {
+        let (pattern, Estimate { ty, facts, class, .. }) =
+            (&self.rule.patterns[id], self.estimate(graph, id)?);
+        if pattern.is_constant() {
+            return Some(supposed.add(Node::input(ty, 0), facts));
+        }
+        let args: Option<SmallVec<[Id; 3]>> =
+            pattern.args().iter().map(|&arg| self.suppose(graph, arg, supposed)).collect();
+        match (args?, self.operation(id)) {
+            (args, _) if args.is_empty() => class,
+            (args, None) => Some(args[0]),
+            (args, Some((op, flags))) => {
+                Some(supposed.add(Node::new(op, ty, &args).with_flags(flags), facts))
+            }
+        }
     }
 
     fn estimate(&self, graph: &Graph, id: PatternId) -> Option<Estimate> {
@@ -68,7 +122,7 @@ fn combine<const N: usize>(graph: &Graph, mut node: Node, args: [Estimate; N]) -
     if has_classes
         && node.op.is_comparison()
         && facts.as_constant().is_none()
-        && let Some(answer) = graph.implied(node.op, node.arg(0), node.arg(1))
+        && let Some(answer) = graph.opposed(node.op, node.arg(0), node.arg(1))
     {
         facts.meet(&Facts::of_constant(&Constant::splat(node.ty, answer.into())));
     }

@@ -1,43 +1,120 @@
 //! Puts comparisons to the prover of implied conditions, where it has a chance.
 
+use std::cell::RefCell;
+
 use smallvec::SmallVec;
 
 use super::graph::{Graph, Member, Reason};
 use crate::analysis::Facts;
 use crate::analysis::implied::{self, Given};
 use crate::ir::{Constant, Id, Node, Op, Signature, Type};
+use crate::region::Problem;
 
 /// Guards are asked far more often than comparisons, and most are simple.
-const GUARD_STEPS: usize = 40;
+const GUARD_STEPS: usize = 24;
+const MAX_FAILURES: usize = 8;
+const MAX_GIVEN: usize = 32;
 
-impl implied::Graph for Graph {
-    fn canonical(&self, value: Id) -> Id {
-        self.find(value)
+/// What a graph has to ask the prover, and to tell it.
+#[derive(Clone, Debug, Default)]
+pub struct Inquiry {
+    /// The comparisons that the root depends on.
+    questions: SmallVec<[Id; 4]>,
+    /// Each fact, with the inputs that it speaks of.
+    given: Vec<(Given, u64)>,
+    /// Disjoint sets of inputs, each of which facts tie together.
+    ties: SmallVec<[u64; 4]>,
+    /// The inputs of which something was assumed since the questions were last asked.
+    pub unasked: u64,
+    /// The guards that were not proved since then.
+    failures: RefCell<Vec<Attempt>>,
+}
+
+/// A guard's family of rules, and its first and last variable.
+type Attempt = (usize, Id, Id);
+
+impl Inquiry {
+    /// `ids` has the graph's id for each node of `problem`.
+    pub fn new(problem: &Problem, ids: &[Id]) -> Inquiry {
+        let mut questions: SmallVec<_> =
+            problem.term.iter().filter(|(_, node)| is_question(node)).map(|(id, _)| id).collect();
+        if !problem.facts.is_empty() && !questions.is_empty() {
+            let is_needed = problem.term.cone([problem.root]);
+            questions.retain(|&mut id| is_needed[usize::from(id)]);
+        }
+        questions.iter_mut().for_each(|id| *id = ids[usize::from(*id)]);
+        Inquiry { questions, unasked: u64::MAX, ..Inquiry::default() }
     }
 
-    fn nodes(&self, value: Id) -> impl Iterator<Item = Node> {
-        self.members_of(value).iter().filter(|member| !member.is_redundant).map(with_all_flags)
+    /// Runs `prove`, unless it has failed before or too many others have.
+    pub fn attempt(&self, attempt: Attempt, prove: impl FnOnce() -> bool) -> bool {
+        let mut failures = self.failures.borrow_mut();
+        if failures.len() == MAX_FAILURES || failures.contains(&attempt) {
+            return false;
+        }
+        let is_proved = prove();
+        failures.extend((!is_proved).then_some(attempt));
+        is_proved
     }
+}
 
-    fn facts(&self, value: Id) -> &Facts {
-        &self.class(self.find(value)).facts
-    }
-
-    fn ty(&self, value: Id) -> Type {
-        self.class(value).ty
-    }
+fn is_question(node: &Node) -> bool {
+    matches!(node.op.signature(), Signature::Compare | Signature::Overflow)
 }
 
 fn with_all_flags(member: &Member) -> Node {
     member.node.with_flags(member.flags())
 }
 
-impl Graph {
-    /// The value of a comparison wherever it is not poison, if other comparisons settle it.
-    pub fn implied(&self, op: Op, a: Id, b: Id) -> Option<bool> {
-        self.opposed(op, a, b).or_else(|| self.ask(&implied::comparison(op, a, b), GUARD_STEPS))
+/// A graph, and beyond its ids some nodes that are only supposed.
+pub struct Supposed<'a> {
+    graph: &'a Graph,
+    nodes: Vec<(Node, Facts)>,
+}
+
+impl<'a> Supposed<'a> {
+    pub fn new(graph: &'a Graph) -> Supposed<'a> {
+        Supposed { graph, nodes: Vec::new() }
     }
 
+    pub fn add(&mut self, node: Node, facts: Facts) -> Id {
+        self.nodes.push((node, facts));
+        (self.graph.size() + self.nodes.len() - 1).into()
+    }
+
+    fn get(&self, value: Id) -> Option<&(Node, Facts)> {
+        self.nodes.get(usize::from(value).checked_sub(self.graph.size())?)
+    }
+
+    /// Whether `condition`, which depends on these `inputs`, is shown to be true or poison.
+    pub fn proves(&self, condition: Id, inputs: u64) -> bool {
+        let question = self.get(condition).map_or(implied::condition(condition), |supposed| supposed.0);
+        implied::proves(self, &self.graph.facts_about(inputs), &question, GUARD_STEPS)
+    }
+}
+
+impl implied::Graph for Supposed<'_> {
+    fn canonical(&self, value: Id) -> Id {
+        if self.get(value).is_some() { value } else { self.graph.find(value) }
+    }
+
+    fn nodes(&self, value: Id) -> impl Iterator<Item = Node> {
+        let supposed = self.get(value).map(|supposed| supposed.0);
+        let members = if supposed.is_some() { &[] } else { self.graph.members_of(value) };
+        members.iter().filter(|member| !member.is_redundant).map(with_all_flags).chain(supposed)
+    }
+
+    fn facts(&self, value: Id) -> &Facts {
+        self.get(value)
+            .map_or_else(|| &self.graph.class(self.graph.find(value)).facts, |supposed| &supposed.1)
+    }
+
+    fn ty(&self, value: Id) -> Type {
+        self.get(value).map_or_else(|| self.graph.class(value).ty, |supposed| supposed.0.ty)
+    }
+}
+
+impl Graph {
     /// The value of a comparison, if that of its opposite is known.
     pub(super) fn opposed(&self, op: Op, a: Id, b: Id) -> Option<bool> {
         let (opposite, swaps) = op.negated()?;
@@ -52,55 +129,105 @@ impl Graph {
         self.refine(id, answer, Reason::Analysis("implied condition"));
     }
 
-    /// Asks about each open comparison, at the start and after each new assumption, and tells whether
-    /// any was decided. Rules only spell the same things differently, so they give no cause to ask again.
+    /// The inputs that the operands of `node` may depend on.
+    fn support_of(&self, node: &Node) -> u64 {
+        node.args().iter().fold(0, |all, &arg| all | self.class(self.find(arg)).support)
+    }
+
+    /// Notes that the value of `member` has become known. Rules go on to spell it in other ways, which
+    /// tell the prover nothing new.
+    pub(super) fn note_fact(&mut self, member: &Member) {
+        let (node, answer) =
+            (with_all_flags(member), self.class(self.find(member.class)).facts.as_constant());
+        let is_constant = |&arg: &Id| self.class(self.find(arg)).is_constant;
+        let given = match (node.op, answer) {
+            _ if self.inquiry.unasked == 0 || self.inquiry.given.len() == MAX_GIVEN => return,
+            _ if !node.ty.is_bool() => Given::Equal(node, member.class),
+            // These have made facts of their operands.
+            (Op::And, Some(1)) | (Op::Or, Some(0)) | (_, None) => return,
+            (Op::And | Op::Or | Op::Xor, _) if node.args().iter().any(is_constant) => return,
+            (Op::Select, _) if is_constant(&node.arg(0)) => return,
+            (_, Some(answer)) => Given::Answer(node, answer == 1),
+        };
+        let support = self.support_of(&node);
+        let group = self.group_of(support);
+        self.inquiry.ties.retain(|old| *old & support == 0);
+        self.inquiry.ties.push(group);
+        self.inquiry.given.push((given, support));
+    }
+
+    /// `inputs`, and all that facts tie to them.
+    fn group_of(&self, inputs: u64) -> u64 {
+        self.inquiry.ties.iter().filter(|&group| group & inputs != 0).fold(inputs, |all, group| all | group)
+    }
+
+    /// Whether two classes share an input, or facts tie theirs together.
+    pub fn are_related(&self, a: Id, b: Id) -> bool {
+        self.group_of(self.class(a).support) & self.class(b).support != 0
+    }
+
+    /// Whether `class` is a sum or a difference of related values.
+    pub fn may_cancel(&self, class: Id) -> bool {
+        let cancels =
+            |node: &Node| matches!(node.op, Op::Add | Op::Sub) && self.are_related(node.arg(0), node.arg(1));
+        self.members_of(class).iter().any(|member| cancels(&member.node))
+    }
+
+    /// Asks about each open question that an assumption may bear on, and tells whether any was decided.
     pub(super) fn decide_comparisons(&mut self, steps: usize) -> bool {
-        if std::mem::replace(&mut self.is_proved, true) || self.is_contradictory {
+        let unasked = std::mem::take(&mut self.inquiry.unasked);
+        if unasked == 0 || self.is_contradictory {
             return false;
         }
-        let is_question = |member: &&Member| {
-            !member.is_redundant
-                && (member.node.op.is_comparison() || member.node.op.signature() == Signature::Overflow)
+        let unasked = self.group_of(unasked);
+        self.inquiry.failures.get_mut().clear();
+        let decide = |&id: &Id| {
+            let class = Some(self.find(id)).filter(|&class| self.constant(class).is_none())?;
+            let member = self
+                .members_of(class)
+                .iter()
+                .find(|member| !member.is_redundant && is_question(&member.node))?;
+            let inputs = self.support_of(&member.node);
+            if inputs & unasked == 0 || !self.is_promising(&member.node, inputs) {
+                return None;
+            }
+            let answer = implied::decide(
+                &Supposed::new(self),
+                &self.facts_about(inputs),
+                &with_all_flags(member),
+                steps,
+            );
+            Some((id, answer?))
         };
-        let open = self
-            .class_ids()
-            .filter(|&class| self.class(class).ty.is_bool() && self.constant(class).is_none());
-        let questions = open.filter_map(|class| self.members_of(class).iter().find(is_question));
-        let answers: Vec<(Id, bool)> = questions
-            .filter_map(|member| Some((member.id, self.ask(&with_all_flags(member), steps)?)))
-            .collect();
+        let answers: Vec<_> = self.inquiry.questions.iter().filter_map(decide).collect();
         answers.iter().for_each(|&(id, answer)| self.answer(id, answer));
         !answers.is_empty()
     }
 
-    fn ask(&self, question: &Node, steps: usize) -> Option<bool> {
-        let [a, b] = [0, 1].map(|position| self.class(self.find(question.arg(position))).support);
-        let (given, spoken_of) = self.facts_about(a | b);
-        // Of an operand that has nothing to do with anything else, its own facts tell all.
-        let is_tied = |own: u64, other: u64| own == 0 || own & (other | spoken_of) != 0;
-        (is_tied(a, b) && is_tied(b, a)).then(|| implied::decide(self, &given, question, steps))?
+    /// Whether the prover may know more of `question` than its operands' facts tell. Those are nearly
+    /// complete unless one input counts twice, or a fact speaks of another term over the same inputs.
+    fn is_promising(&self, question: &Node, inputs: u64) -> bool {
+        let is_other_term = |&arg: &Id| {
+            let (arg, class) = (self.find(arg), self.class(self.find(arg)));
+            class.support & inputs != 0
+                && class.ops & 1 << Op::Input as u32 == 0
+                && !question.args().contains(&arg)
+        };
+        self.are_related(question.arg(0), question.arg(1))
+            || question.args().iter().any(|&arg| self.may_cancel(arg))
+            || self.inquiry.given.iter().any(|(given, support)| {
+                (support & inputs).count_ones() > 1 || given.node().args().iter().any(is_other_term)
+            })
     }
 
-    /// The facts that are linked to these inputs, the nearest first, and the inputs that they speak of.
-    fn facts_about(&self, inputs: u64) -> (SmallVec<[Given; 8]>, u64) {
-        let (mut given, mut spoken_of) = (SmallVec::new(), 0);
-        if self.learned_at == 0 {
-            return (given, spoken_of);
-        }
-        let support =
-            |member: &Member| member.node.args().iter().fold(0, |all, &arg| all | self.class(arg).support);
-        let facts = self.members().iter().filter(|member| member.is_fact);
-        let mut rest: SmallVec<[_; 8]> = facts.map(|member| (member, support(member))).collect();
-        while let Some(place) = rest.iter().position(|(_, support)| support & (inputs | spoken_of) != 0) {
-            let (member, support) = rest.remove(place);
-            spoken_of |= support;
-            given.push(match self.class(self.find(member.class)).facts.as_constant() {
-                Some(answer) if member.node.ty.is_bool() => {
-                    Given::Answer(with_all_flags(member), answer == 1)
-                }
-                _ => Given::Equal(with_all_flags(member), member.class),
-            });
-        }
-        (given, spoken_of)
+    /// The facts that are tied to `inputs`.
+    fn facts_about(&self, inputs: u64) -> SmallVec<[Given; 8]> {
+        let group = self.group_of(inputs);
+        self.inquiry
+            .given
+            .iter()
+            .filter(|(_, support)| support & group != 0)
+            .map(|&(given, _)| given)
+            .collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Puts a problem into an e-graph, together with its hypothesis.
 
 use super::graph::{Graph, Reason};
+use super::implication::Inquiry;
 use crate::ir::{Constant, Flags, Id, Op};
 use crate::region::{Problem, Role};
 
@@ -58,6 +59,7 @@ impl<'a> Lowered<'a> {
                 graph.refine(class, lowered.id(node.arg(0)), Reason::Weakened);
             }
         }
+        graph.inquiry = Inquiry::new(problem, &lowered.ids);
         for &(condition, value) in &problem.facts {
             graph.assume(lowered.id(condition), value);
         }
@@ -122,8 +124,8 @@ fn defined_nodes(problem: &Problem, assumes_root: bool) -> Vec<bool> {
 impl Graph {
     /// Adds to the hypothesis that `condition` is `value`, and not poison.
     pub fn assume(&mut self, condition: Id, value: bool) {
+        self.inquiry.unasked |= self.class(self.find(condition)).support;
         let value = self.add_constant(Constant::splat(self.class(condition).ty, value.into()));
         self.unite(condition, value, Reason::Assumed);
-        self.is_proved = false;
     }
 }

@@ -157,6 +157,7 @@ impl Graph {
     fn learn_fact(&mut self, index: usize, node: &Node, value: u128) {
         self.member_mut(index).is_fact = true;
         self.learned_at = self.tick();
+        self.note_fact(&self.members()[index].clone());
         node.args().iter().for_each(|&arg| self.touch(arg));
         // Equal pointers may differ in provenance.
         let makes_equal = matches!((node.op, value), (Op::Eq, 1) | (Op::Ne | Op::Sub | Op::Xor, 0));

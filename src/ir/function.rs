@@ -108,6 +108,8 @@ pub struct Assume {
     pub block: BlockId,
     /// The first value that comes after the call.
     pub before: Id,
+    /// From this value of its block on, the call is sure to be reached.
+    pub certain_from: Id,
 }
 
 /// A replacement for all uses of one value.

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Flow;
-use crate::ir::function::{Block, BlockId, Exit, Function};
+use crate::ir::function::{Block, BlockId, Exit, Function, Origin, Usage};
 use crate::ir::{Id, Op};
 
 /// The most values that a condition is filed under.
@@ -12,6 +12,8 @@ const MAX_SUBJECTS: usize = 8;
 const MAX_TRIED: usize = 12;
 /// The most successors of a block among which an edge is looked for.
 const MAX_SUCCESSORS: usize = 16;
+/// How deep a condition may be that is computed only after the root.
+const LOOKAHEAD: usize = 3;
 /// The most cases that a switch's default is known to differ from.
 const MAX_CASES: usize = 4;
 
@@ -35,11 +37,22 @@ pub struct Condition {
     block: BlockId,
     /// In the block itself, it is known from this value on.
     from: Id,
+    /// Before this value it is known only because an assume is sure to follow.
+    stated_at: Id,
 }
 
 impl Condition {
     pub fn new(value: Id, test: Test, holds: bool) -> Condition {
-        Condition { value, test, holds, block: 0, from: Id::default() }
+        Condition { value, test, holds, block: 0, from: Id::default(), stated_at: Id::default() }
+    }
+
+    /// Whether a region at `root`, where it holds, may have it for a fact. One that is only stated later
+    /// must be computable there, and must not be used to prove itself away.
+    pub fn is_available(&self, root: Id, function: &Function) -> bool {
+        let is_early = self.block == function.info(root).block && root < self.stated_at;
+        !is_early
+            || function.info(root).usage != Usage::Assumption
+                && precedes(function, self.value, root, LOOKAHEAD)
     }
 
     /// The values that it is made of.
@@ -53,6 +66,19 @@ impl Condition {
 pub struct Edge {
     pub from: BlockId,
     pub to: BlockId,
+}
+
+/// Whether `value` is there before `root`, or is made of such values by a few harmless operations.
+fn precedes(function: &Function, value: Id, root: Id, depth: usize) -> bool {
+    let node = &function.values[value];
+    let is_harmless =
+        !node.args().is_empty() && !node.op.can_trap() && !node.is_loose() && node.op != Op::Hedge;
+    value < root
+        || function.info(value).origin == Origin::Outside
+        || value > root
+            && depth > 0
+            && is_harmless
+            && node.args().iter().all(|&arg| precedes(function, arg, root, depth - 1))
 }
 
 /// What is known when `block` leaves by its successor at this place.
@@ -97,7 +123,8 @@ impl Conditions {
             test: Test::Itself,
             holds: true,
             block: assume.block,
-            from: assume.before,
+            from: assume.certain_from,
+            stated_at: assume.before,
         }));
         all.sort_by_key(|condition| (condition.block, condition.from));
         let mut conditions = Conditions { is_subject: vec![false; function.values.len()], ..Self::default() };

@@ -3,7 +3,8 @@
 use super::conditions::{Condition, Test};
 use super::induction::Relation;
 use super::{Input, Problem, Role, Survey};
-use crate::cost::Place;
+use crate::Change;
+use crate::cost::{CostModel, Place};
 use crate::engine::Budget;
 use crate::ir::function::{Function, Origin};
 use crate::ir::{Constant, Id, Node, Op, Type};
@@ -82,6 +83,11 @@ impl<'a> Cutter<'a> {
         }
     }
 
+    /// The changes that need no region.
+    pub fn tidy(&self, costs: &dyn CostModel) -> Vec<Change> {
+        self.survey.tidy(costs)
+    }
+
     /// The next region. It borrows buffers that the one after it reuses.
     pub fn next_region(&mut self) -> Option<&Region> {
         let root = (0..self.remaining).rev().map(Id::from).find(|&value| self.is_root(value))?;
@@ -128,7 +134,8 @@ impl<'a> Cutter<'a> {
             let is_opaque =
                 self.is_loose(value) && (is_fact || distance > 0 && self.mark(value).live_uses > 1);
             let fits = room > 0 && distance < self.budget.region_depth && !is_opaque;
-            if !node.args().is_empty() && (fits || self.function.info(value).origin == Origin::Part) {
+            let is_part = self.function.info(value).origin == Origin::Part || value > self.remaining.into();
+            if !node.args().is_empty() && (fits || is_part) {
                 room = room.saturating_sub(1);
                 self.mark(value).is_open = true;
                 let only_moves = matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract);
@@ -175,7 +182,10 @@ impl<'a> Cutter<'a> {
             let (value, _) = self.reached[if next < own { own - 1 - next } else { next }];
             let (old, start) = (self.known.len(), self.reached.len());
             for condition in self.survey.conditions.about(value, root, block, &self.survey.flow) {
-                if self.known.len() < self.budget.facts && !self.known.contains(condition) {
+                if self.known.len() < self.budget.facts
+                    && !self.known.contains(condition)
+                    && condition.is_available(root, self.function)
+                {
                     self.known.push(*condition);
                 }
             }
@@ -225,6 +235,8 @@ impl<'a> Cutter<'a> {
             values.push(value);
             problem.roles.push(match info.origin {
                 Origin::Part if mark.is_open => Role::Part,
+                // The condition of an assume that is still to come.
+                _ if value > root && mark.is_open => Role::Part,
                 _ if !mark.is_owned => Role::Shared,
                 Origin::Expression => Role::Expression,
                 _ => Role::Owned,

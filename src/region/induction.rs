@@ -66,9 +66,11 @@ fn orders(op: Op) -> &'static [bool] {
 }
 
 impl Mentions {
-    pub fn new(function: &Function) -> Mentions {
+    pub fn new(function: &Function, is_live: &[bool]) -> Mentions {
         let mut mentions = Mentions(Vec::new());
-        let is_question = |(_, node): &(Id, &Node)| !orders(node.op).is_empty() && !node.ty.is_vector();
+        let is_question = |&(id, node): &(Id, &Node)| {
+            is_live[usize::from(id)] && !orders(node.op).is_empty() && !node.ty.is_vector()
+        };
         if !function.phis.is_empty() {
             for (question, node) in function.values.iter().filter(is_question) {
                 for side in 0..2 {
@@ -170,7 +172,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Whether `value` is settled before the block of `phi` is entered, and can be named in a region.
-    fn precedes(&self, value: Id, phi: &Phi) -> bool {
+    pub(super) fn precedes(&self, value: Id, phi: &Phi) -> bool {
         let (info, block) = (self.function.info(value), self.function.info(phi.value).block);
         match info.origin {
             Origin::Outside => true,

@@ -7,6 +7,7 @@ mod induction;
 mod memo;
 mod problem;
 mod survey;
+mod tidy;
 
 pub use cut::{Cutter, Region};
 pub use flow::Flow;

@@ -5,12 +5,13 @@ use smallvec::SmallVec;
 use super::Flow;
 use super::conditions::{Conditions, Edge, Test};
 use super::induction::{Mentions, Relation};
+use super::tidy::live_values;
 use crate::analysis::{self, Facts, Known, implied};
 use crate::ir::function::{BlockId, Function, Phi};
 use crate::ir::{Id, Node, Op, Type};
 
 /// How often a guess about a loop's phi is weakened before it is given up.
-const MAX_GUESSES: usize = 4;
+const MAX_GUESSES: usize = 6;
 /// How many operations back from an incoming value, or down from a condition, are looked into.
 const DEPTH: usize = 3;
 /// A phi with more incoming values is not looked into.
@@ -21,6 +22,7 @@ pub struct Survey<'a> {
     pub flow: Flow,
     pub conditions: Conditions,
     facts: Vec<Facts>,
+    pub(super) is_live: Vec<bool>,
     /// In the order of their phis.
     pub(super) relations: Vec<Relation>,
     /// The values that relations may help to simplify.
@@ -53,8 +55,10 @@ impl<'a> Survey<'a> {
             _ => Facts::unknown(node.ty),
         };
         let facts = function.values.iter().map(declared).collect();
-        let mut survey = Survey { function, flow, conditions, facts, relations: vec![], questions: vec![] };
-        let (mentions, mut phis) = (Mentions::new(function), function.phis.iter().peekable());
+        let is_live = live_values(function);
+        let (mentions, mut phis) = (Mentions::new(function, &is_live), function.phis.iter().peekable());
+        let mut survey =
+            Survey { function, is_live, flow, conditions, facts, relations: vec![], questions: vec![] };
         for (id, node) in function.values.iter() {
             if !node.args().is_empty() {
                 let facts = survey.forward(node, |arg| survey.facts_of(arg));

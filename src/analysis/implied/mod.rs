@@ -41,6 +41,13 @@ pub enum Given {
     Equal(Node, Id),
 }
 
+impl Given {
+    pub fn node(&self) -> &Node {
+        let (Given::Answer(node, _) | Given::Equal(node, _)) = self;
+        node
+    }
+}
+
 /// A node that stands for the condition `value` itself.
 pub fn condition(value: Id) -> Node {
     Node::hedge(Type::BOOL, value, 0)

@@ -50,6 +50,8 @@ struct Importer<'a> {
     module: LLVMModuleRef,
     null_is_valid: bool,
     block: BlockId,
+    /// The first value after the last instruction that is not known to pass control on.
+    last_stop: Id,
     /// The instruction being imported.
     user: Value,
     expression_budget: u32,
@@ -74,8 +76,16 @@ pub fn import(handle: Value, tables: &mut Tables) -> Snapshot {
         flushes_denormals: handle.flushes_denormals(),
     };
     let null_is_valid = handle.has_attribute(*NULL_IS_VALID);
-    let mut importer =
-        Importer { snapshot, tables, module, null_is_valid, block: 0, user: handle, expression_budget: 0 };
+    let mut importer = Importer {
+        snapshot,
+        tables,
+        module,
+        null_is_valid,
+        block: 0,
+        last_stop: Id::default(),
+        user: handle,
+        expression_budget: 0,
+    };
     importer.body();
     importer.tables.clear();
     importer.snapshot
@@ -151,7 +161,14 @@ impl Importer<'_> {
         }
         if let Some(condition) = first.filter(|_| is_assume) {
             let before = self.snapshot.values.len().into();
-            self.snapshot.function.assumes.push(Assume { condition, block: self.block, before });
+            self.snapshot.function.assumes.push(Assume {
+                condition,
+                block: self.block,
+                before,
+                certain_from: self.last_stop,
+            });
+        } else if opcode != LLVMFreeze {
+            self.last_stop = self.snapshot.values.len().into();
         }
         if let Some(ty) = ty {
             let id = self.input(instruction, ty);
