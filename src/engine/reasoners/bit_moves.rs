@@ -2,14 +2,14 @@
 //!
 //! However it was spelled, the result may be one reversal, one shift or rotation, and one mask.
 
-use super::outline::{Outline, op_set};
+use super::outline::{CASTS, Outline, op_set};
 use crate::engine::graph::Member;
 use crate::ir::{Id, Node, Op, Type};
 
 const PERMUTATIONS: u128 = op_set(&[Op::Bswap, Op::BitReverse, Op::Fshl]);
 const MOVES: u128 = {
     use Op::*;
-    PERMUTATIONS | op_set(&[Or, And, Shl, LShr, AShr, Trunc, ZExt, SExt])
+    PERMUTATIONS | CASTS | op_set(&[Or, And, Shl, LShr, AShr])
 };
 /// The most operations that are traced through.
 const MAX_VISITS: usize = 64;
@@ -19,37 +19,46 @@ type Bits = Vec<Option<u8>>;
 
 pub fn reason(outline: &mut Outline<'_>, member: &Member) {
     let node = &member.node;
-    let support = |position| outline.graph.class(node.arg(position)).support;
-    let has_operand = |ops| node.args().iter().any(|&arg| outline.has_op(arg, ops));
-    let is_promising = match node.op {
-        Op::Or => support(0) == support(1) && has_operand(MOVES),
-        Op::Bswap | Op::BitReverse | Op::Fshl => has_operand(MOVES),
-        op => MOVES & op_set(&[op]) != 0 && has_operand(PERMUTATIONS),
-    };
-    if !is_promising || node.ty.is_bool() || !outline.is_definition(member) {
+    if MOVES & op_set(&[node.op]) == 0 || !is_promising(outline, node) || !outline.is_definition(member) {
         return;
     }
     let mut tracer = Tracer { outline, traces: Vec::new(), visits_left: MAX_VISITS };
-    let Some(trace) = tracer.trace_node(node) else { return };
-    let source = tracer.whole(trace.source);
-    let types = [outline.ty(trace.source), node.ty];
-    let reversals = |ty: Type| {
-        let swap = ty.width().is_multiple_of(16).then_some(Some(Op::Bswap));
-        [None, Some(Op::BitReverse)].into_iter().chain(swap).map(move |reversal| (ty, reversal))
+    let Some(trace) = tracer.trace_node(node).filter(|trace| trace.paid.count_ones() > 1) else { return };
+    let source = tracer.whole(trace.source).bits;
+    let reversals = |width: usize| {
+        let swap = width.is_multiple_of(16).then_some(Some(Op::Bswap));
+        [None, Some(Op::BitReverse)].into_iter().chain(swap).map(move |reversal| (width, reversal))
     };
-    let spellings = types.into_iter().flat_map(reversals);
-    let spellings = spellings.filter_map(|(ty, reversal)| spell(&source.bits, &trace.bits, ty, reversal));
-    if let Some(steps) =
-        spellings.min_by_key(Vec::len).filter(|steps| steps.len() <= trace.paid.count_ones() as usize)
-    {
+    let spellings = [source.len(), trace.bits.len()].into_iter().flat_map(reversals);
+    let spellings = spellings.filter_map(|(width, reversal)| spell(&source, &trace.bits, width, reversal));
+    let is_no_longer = |steps: &Vec<Step>| steps.len() <= trace.paid.count_ones() as usize;
+    if let Some(steps) = spellings.min_by_key(Vec::len).filter(is_no_longer) {
         let replacement = steps.into_iter().fold(trace.source, |value, step| step.write(outline, value));
         outline.offer(member, replacement, "bit tracing");
     }
 }
 
+/// Rules already merge plain shifts and masks.
+fn is_promising(outline: &Outline<'_>, node: &Node) -> bool {
+    let support = |position| outline.graph.class(node.arg(position)).support;
+    let has_operand = |node: &Node, ops| node.args().iter().any(|&arg| outline.has_op(arg, ops));
+    let has_chain = |middle, last| {
+        let owned = node.args().iter().filter(|&&arg| !outline.is_free(arg));
+        owned.flat_map(|&arg| outline.definitions(arg, middle)).any(|below| has_operand(&below.node, last))
+    };
+    match node.op {
+        Op::Or => support(0) == support(1) && has_operand(node, MOVES),
+        Op::Bswap | Op::BitReverse | Op::Fshl => has_operand(node, MOVES),
+        _ if has_operand(node, PERMUTATIONS) => true,
+        Op::Trunc | Op::ZExt | Op::SExt => has_chain(MOVES, MOVES),
+        _ => has_chain(CASTS, MOVES) || has_chain(MOVES, CASTS),
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Step {
-    Resize(u32),
+    /// To a width, with the extension to use if that is wider.
+    Resize(Op, usize),
     Reverse(Op),
     /// `shl`, `lshr`, `ashr`, or `fshl` for a rotation.
     Shift(Op, usize),
@@ -60,7 +69,8 @@ impl Step {
     fn apply(self, bits: &Bits) -> Bits {
         let width = bits.len();
         let source = |at: usize| match self {
-            Step::Resize(_) => Some(at),
+            Step::Resize(Op::SExt, _) => Some(at.min(width - 1)),
+            Step::Resize(..) => Some(at),
             Step::Reverse(Op::Bswap) => Some(width - 8 - at / 8 * 8 + at % 8),
             Step::Reverse(_) => Some(width - 1 - at),
             Step::Shift(Op::Shl, by) => at.checked_sub(by),
@@ -69,15 +79,15 @@ impl Step {
             Step::Shift(_, by) => Some((at + width - by) % width),
             Step::Mask(mask) => (mask >> at & 1 == 1).then_some(at),
         };
-        let length = if let Step::Resize(length) = self { length as usize } else { width };
+        let length = if let Step::Resize(_, length) = self { length } else { width };
         (0..length).map(|at| *bits.get(source(at)?)?).collect()
     }
 
     fn write(self, outline: &mut Outline<'_>, value: Id) -> Id {
         let ty = outline.ty(value);
         match self {
-            Step::Resize(width) => {
-                outline.add_resized(Op::ZExt, Type::int(width).with_lanes(ty.lanes), value)
+            Step::Resize(extension, width) => {
+                outline.add_resized(extension, Type::int(width as u32).with_lanes(ty.lanes), value)
             }
             Step::Reverse(op) => outline.add(op, ty, &[value]),
             Step::Shift(Op::Fshl, by) => {
@@ -90,24 +100,31 @@ impl Step {
     }
 }
 
-/// The fewest steps from `source` to `goal` that move bits at type `ty`, with this reversal.
-fn spell(source: &Bits, goal: &Bits, ty: Type, reversal: Option<Op>) -> Option<Vec<Step>> {
-    let width = ty.width() as usize;
-    let resize = |from: usize, to: usize| (from != to).then_some(Step::Resize(to as u32));
-    let before = [resize(source.len(), width), reversal.map(Step::Reverse)];
-    let reversed = before.iter().flatten().fold(source.clone(), |bits, step| step.apply(&bits));
+/// The fewest steps from `source` to `goal` that move bits at this width, with this reversal.
+fn spell(source: &Bits, goal: &Bits, width: usize, reversal: Option<Op>) -> Option<Vec<Step>> {
+    let copies_sign = goal.windows(2).any(|pair| pair[0].is_some() && pair[0] == pair[1]);
+    let extensions = &[Op::ZExt, Op::SExt][..1 + usize::from(copies_sign)];
     let to = goal.iter().position(Option::is_some)?;
-    let from = reversed.iter().position(|&bit| bit == goal[to])?;
-    let shift = Step::Shift(if from < to { Op::Shl } else { Op::LShr }, from.abs_diff(to));
-    let rotation = Step::Shift(Op::Fshl, (to + width - from) % width);
-    let finish = |moving: Step| {
-        let after = [(from != to).then_some(moving), resize(width, goal.len())];
-        let bits = after.iter().flatten().fold(reversed.clone(), |bits, step| step.apply(&bits));
-        let mask = Step::Mask(goal.iter().rev().fold(0, |mask, bit| mask << 1 | u128::from(bit.is_some())));
-        let steps = before.into_iter().chain(after).chain([(bits != *goal).then_some(mask)]);
-        (mask.apply(&bits) == *goal).then(|| steps.flatten().collect())
-    };
-    [shift, rotation].into_iter().filter_map(finish).min_by_key(Vec::len)
+    let mask = Step::Mask(goal.iter().rev().fold(0, |mask, bit| mask << 1 | u128::from(bit.is_some())));
+    let mut spellings = Vec::new();
+    for &extension in extensions {
+        let resize = |from: usize, to: usize| (from != to).then_some(Step::Resize(extension, to));
+        let before = [resize(source.len(), width), reversal.map(Step::Reverse)];
+        let reversed = before.iter().flatten().fold(source.clone(), |bits, step| step.apply(&bits));
+        let from = reversed.iter().position(|&bit| bit == goal[to])?;
+        let shift = Step::Shift(if from < to { Op::Shl } else { Op::LShr }, from.abs_diff(to));
+        let rotation = Step::Shift(Op::Fshl, (to + width - from) % width);
+        let signed = (copies_sign && from > to).then(|| Step::Shift(Op::AShr, from - to));
+        for moving in [shift, rotation].into_iter().chain(signed) {
+            let after = [(from != to).then_some(moving), resize(width, goal.len())];
+            let bits = after.iter().flatten().fold(reversed.clone(), |bits, step| step.apply(&bits));
+            if mask.apply(&bits) == *goal {
+                let steps = before.into_iter().chain(after).chain([(bits != *goal).then_some(mask)]);
+                spellings.push(steps.flatten().collect());
+            }
+        }
+    }
+    spellings.into_iter().min_by_key(Vec::len)
 }
 
 #[derive(Clone)]
@@ -179,12 +196,7 @@ impl Tracer<'_, '_> {
                 self.trace(first).after(Step::Shift(Op::Shl, by)).union(low)?
             }
             Op::Bswap | Op::BitReverse => self.trace(first).after(Step::Reverse(node.op)),
-            Op::Trunc | Op::ZExt => self.trace(first).after(Step::Resize(width)),
-            Op::SExt => {
-                let by = (width - outline.ty(first).width()) as usize;
-                let steps = [Step::Resize(width), Step::Shift(Op::Shl, by), Step::Shift(Op::AShr, by)];
-                steps.into_iter().fold(self.trace(first), Trace::after)
-            }
+            Op::Trunc | Op::ZExt | Op::SExt => self.trace(first).after(Step::Resize(node.op, width as usize)),
             op => amount(1).map(|by| self.trace(first).after(Step::Shift(op, by)))?,
         };
         Some(Trace { paid: trace.paid | own, ..trace })

@@ -43,7 +43,12 @@ impl Pruner<'_, '_> {
                 known[at]
             }
         });
-        analysis::demanded(node.op, Flags::NONE, node.ty, wanted, &args[..node.op.arity()], position)
+        // Below the lowest bit that the other operand may have, nothing is carried or borrowed.
+        let quiet = match (node.op, position) {
+            (Op::Add, _) | (Op::Sub, 0) => low_bits(args[1 - position].facts.trailing_zeros()) & !wanted,
+            _ => 0,
+        };
+        analysis::demanded(node.op, Flags::NONE, node.ty, wanted, &args[..node.op.arity()], position) & !quiet
     }
 
     /// `node` over simpler operands, if there are any that keep its `wanted` bits.

@@ -6,6 +6,7 @@ mod bit_moves;
 mod conditions;
 mod demanded_bits;
 mod formula;
+mod inverses;
 mod lanes;
 mod logic;
 mod offsets;
@@ -22,6 +23,7 @@ use super::graph::{Graph, Member, Time};
 pub fn run(graph: &mut Graph, since: Time, node_limit: usize) {
     let mut outline = Outline::new(graph);
     lanes::run(&mut outline, since, node_limit);
+    let inverses = inverses::Present::new(&outline);
     for index in 0..outline.graph.members().len() {
         let graph = &*outline.graph;
         let member = graph.members()[index];
@@ -33,6 +35,7 @@ pub fn run(graph: &mut Graph, since: Time, node_limit: usize) {
             !member.is_redundant && graph.constant(member.class).is_none() && graph.size() < node_limit;
         if is_open && (member.changed_at > since || member.node.args().iter().any(has_changed)) {
             reason(&mut outline, &member);
+            inverses::reason(&mut outline, &member, &inverses);
         }
     }
 }

@@ -15,6 +15,8 @@ pub const fn op_set(ops: &[Op]) -> u128 {
     }
 }
 
+pub const CASTS: u128 = op_set(&[Op::Trunc, Op::ZExt, Op::SExt]);
+
 /// The graph's snapshot, with an order on its classes that reading can descend.
 pub struct Outline<'g> {
     pub graph: &'g mut Graph,

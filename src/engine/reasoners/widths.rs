@@ -2,12 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::outline::{Outline, op_set};
+use super::outline::{CASTS, Outline, op_set};
 use crate::engine::graph::Member;
 use crate::ir::{Id, Node, Op, Type, low_bits};
 
 const EXTENSIONS: u128 = op_set(&[Op::ZExt, Op::SExt]);
-const CASTS: u128 = EXTENSIONS | op_set(&[Op::Trunc]);
 const MOVABLE: u128 = {
     use Op::*;
     op_set(&[Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr, UDiv, URem, UMin, UMax, SMin, SMax, Abs, Select])
