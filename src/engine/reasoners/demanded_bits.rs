@@ -86,13 +86,32 @@ impl Pruner<'_, '_> {
         let node = &definitions.first()?.node;
         match self.plainer_op(node, wanted) {
             Some(op) => Some(self.outline.add(op, node.ty, node.args())),
-            None => self.with_simpler_operands(node, wanted),
+            None => self.with_simpler_operands(node, wanted).or_else(|| self.as_inverse(node, wanted)),
         }
+    }
+
+    /// A complement or a negation with the `wanted` bits of `node`.
+    fn as_inverse(&mut self, node: &Node, wanted: u128) -> Option<Id> {
+        let (ty, all) = (node.ty, low_bits(node.ty.width()));
+        let (position, plain) = match node.op {
+            Op::Xor => (usize::from(self.outline.graph.constant(node.arg(0)).is_none()), all),
+            Op::Sub => (0, 0),
+            _ => return None,
+        };
+        let difference = self.outline.splat(node.arg(position))? ^ plain;
+        (difference != 0 && difference & self.demanded(node, wanted, position, [true; 3]) == 0).then(|| {
+            let mut args = [node.arg(0), node.arg(1)];
+            args[position] = self.outline.add_splat(ty, plain);
+            self.outline.add(node.op, ty, &args)
+        })
     }
 
     /// An operand that has the `wanted` bits of `node` already.
     fn passed_operand(&self, node: &Node, wanted: u128) -> Option<Id> {
         let width = node.ty.width();
+        if wanted == 1 && (node.op == Op::Abs || node.op == Op::Mul && node.arg(0) == node.arg(1)) {
+            return Some(node.arg(0));
+        }
         let acts_as = |position: usize, unit: u128| {
             let facts = self.facts(node.arg(position));
             let agreeing = facts.ones() & unit | facts.zeros() & !unit;
@@ -106,7 +125,7 @@ impl Pruner<'_, '_> {
                 (Op::Or | Op::Xor | Op::Add, _) | (Op::Sub, 0) => acts_as(1 - position, 0),
                 (Op::Mul, _) => acts_as(1 - position, 1),
                 (Op::AShr, 0) => wanted & low_bits(width - kept.sign_bits()) == 0,
-                (Op::SRem, 0) => is_below(other.trailing_zeros().min(width - 1)),
+                (Op::SRem | Op::URem, 0) => is_below(other.trailing_zeros().min(width - 1)),
                 (Op::UMax, _) => other.umax() <= low_bits(wanted.trailing_zeros()),
                 (Op::UMin, _) => other.umin() >= low_bits(width) & !low_bits(wanted.trailing_zeros()),
                 _ => false,
