@@ -16,8 +16,11 @@ define i8 @low_byte(i8 %x, i32 %y) {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut module = Module::parse("example.ll", TEXT.into(), Some("aarch64-linux-gnu"))?;
     let optimizer = Optimizer::new(RuleSet::built_in(), Options::default());
-    let settings = Settings { cpu: Some("neoverse-n1".into()), only: vec!["low_byte".into()], ..Settings::default() };
-    let report = Pass::new(&optimizer, &settings).with_observer(|rewritten| println!("{rewritten}")).run(&mut module)?;
+    let settings =
+        Settings { cpu: Some("neoverse-n1".into()), only: vec!["low_byte".into()], ..Settings::default() };
+    let report = Pass::new(&optimizer, &settings)
+        .with_observer(|rewritten| println!("{rewritten}"))
+        .run(&mut module)?;
     println!("{report}\n\n{module}");
     assert!(module.to_string().contains("ret i8 %x"));
     Ok(())

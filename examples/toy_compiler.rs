@@ -30,7 +30,8 @@ fn parse(source: &str) -> Option<Terms> {
     let (mut term, mut names, mut stack) = (Term::default(), Vec::<String>::new(), Vec::new());
     let mut variables = Vec::new();
     for word in source.split_whitespace() {
-        let operator = [("+", Op::Add), ("-", Op::Sub), ("*", Op::Mul)].into_iter().find(|(sign, _)| *sign == word);
+        let operator =
+            [("+", Op::Add), ("-", Op::Sub), ("*", Op::Mul)].into_iter().find(|(sign, _)| *sign == word);
         let value = if let Some((_, op)) = operator {
             let (right, left) = (stack.pop()?, stack.pop()?);
             term.push(Node::new(op, WORD, &[left, right]))

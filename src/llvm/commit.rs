@@ -29,12 +29,29 @@ pub struct Commit<'a> {
     /// Edits of one block that come first root first share their equal instructions.
     shared: Instructions,
     last_root: Option<Id>,
+    /// The last fresh instruction at the head of each block, where those that stand for phis go in order.
+    heads: FxHashMap<BlockId, Value>,
+    /// The values that those use. Replacing one now could put its replacement after its use.
+    used_at_head: FxHashSet<Value>,
 }
 
 impl<'a> Commit<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Commit<'a> {
         let (roots, rewired, freezes, replacements, heirs, suspects, shared, last_root) = Default::default();
-        Commit { snapshot, roots, rewired, freezes, replacements, heirs, suspects, shared, last_root }
+        let (heads, used_at_head) = Default::default();
+        Commit {
+            snapshot,
+            roots,
+            rewired,
+            freezes,
+            replacements,
+            heirs,
+            suspects,
+            shared,
+            last_root,
+            heads,
+            used_at_head,
+        }
     }
 
     /// The instructions that staging has added.
@@ -51,6 +68,7 @@ impl<'a> Commit<'a> {
         // An instruction that is rewired to a freeze must stay, or its replacement would see the unfrozen value.
         let clashes = self.roots.contains(&edit.root)
             || self.rewired.contains(&edit.root)
+            || self.used_at_head.contains(&self.value(edit.root))
             || edit.rewired.iter().any(|id| self.roots.contains(id));
         let Some(value) = (!clashes && self.is_possible(edit)).then(|| self.build(edit)).flatten() else {
             return false;
@@ -99,7 +117,7 @@ impl<'a> Commit<'a> {
             (Origin::Instruction, replacement) => {
                 let value = match replacement {
                     Replacement::Term(term) if root.is(LLVMPHI) => {
-                        self.term(term, edit, self.point_after(root)?)
+                        self.after(edit.root, |commit, point| commit.term(term, edit, point))?
                     }
                     Replacement::Term(term) => self.term(term, edit, root),
                     Replacement::Phi { beside, incoming } => self.phi(self.value(*beside), incoming, edit)?,
@@ -117,15 +135,30 @@ impl<'a> Commit<'a> {
         }
     }
 
-    fn point_after(&self, value: Value) -> Option<Value> {
-        Value::new(unsafe { bridge::eqfold_point_after(value.raw(), self.snapshot.handle.raw()) })
+    /// Has `build` add its instructions as early as they can use the value `id`.
+    fn after(&mut self, id: Id, build: impl FnOnce(&mut Self, Value) -> Value) -> Option<Value> {
+        let (value, first) = (self.value(id), self.suspects.len());
+        let block = value.is(LLVMPHI).then(|| self.snapshot.function.info(id).block);
+        let point = match block.and_then(|block| self.heads.get(&block)) {
+            Some(last) => last.next_instruction(),
+            None => {
+                Value::new(unsafe { bridge::eqfold_point_after(value.raw(), self.snapshot.handle.raw()) })
+            }
+        };
+        let built = build(self, point?);
+        for (block, &fresh) in block.iter().cycle().zip(&self.suspects[first..]) {
+            self.heads.insert(*block, fresh);
+            self.used_at_head.extend(fresh.operands().filter(|operand| operand.is(LLVMPHI)));
+        }
+        Some(built)
     }
 
     /// One freeze serves all edits, so it stands right after its operand.
     fn freeze(&mut self, id: Id) -> Option<()> {
         if !self.freezes.contains_key(&id) {
             let value = self.value(id);
-            let freeze = Builder::new(self.point_after(value)?, &mut self.suspects).freeze(value);
+            let freeze =
+                self.after(id, |commit, point| Builder::new(point, &mut commit.suspects).freeze(value))?;
             self.freezes.insert(id, freeze);
         }
         Some(())

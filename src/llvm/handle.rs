@@ -189,6 +189,10 @@ impl Value {
         unsafe { LLVMSetOperand(self.raw(), index, value.raw()) }
     }
 
+    pub fn next_instruction(self) -> Option<Value> {
+        Value::new(unsafe { LLVMGetNextInstruction(self.raw()) })
+    }
+
     /// On a phi.
     pub fn incoming_block(self, index: u32) -> BasicBlock {
         BasicBlock::of(unsafe { LLVMGetIncomingBlock(self.raw(), index) })
@@ -281,7 +285,7 @@ impl BasicBlock {
 
     pub fn instructions(self) -> impl Iterator<Item = Value> {
         let first = Value::new(unsafe { LLVMGetFirstInstruction(self.raw()) });
-        successors(first, |at| Value::new(unsafe { LLVMGetNextInstruction(at.raw()) }))
+        successors(first, |at| at.next_instruction())
     }
 
     pub fn terminator(self) -> Value {

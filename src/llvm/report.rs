@@ -177,14 +177,22 @@ impl Rewritten<'_> {
         }
     }
 
+    /// The root, and the nearest of the operations that only it uses.
+    fn cone(&self) -> String {
+        const MOST_SHOWN: usize = 24;
+        let (function, root) = (&self.snapshot.function, self.change.edit.root);
+        let (mut shown, mut next) = (vec![root], 0);
+        while let Some(&id) = shown.get(next).filter(|_| shown.len() < MOST_SHOWN) {
+            shown.extend(function.values[id].args().iter().filter(|&&arg| function.info(arg).uses == 1));
+            next += 1;
+        }
+        let is_open = |id| shown.contains(&id) || function.info(id).origin == Origin::Part;
+        let name = |id| (function.values[id].op == Op::Input || !is_open(id)).then(|| self.name(id));
+        function.values.display(root, &name).to_string()
+    }
+
     fn before(&self) -> String {
-        let Some(rewrite) = &self.change.rewrite else {
-            let root = self.change.edit.root;
-            let is_opaque = self.snapshot.function.values[root].op == Op::Input;
-            let is_part = |id| self.snapshot.function.info(id).origin == Origin::Part;
-            let name = |id| (is_opaque || id != root && !is_part(id)).then(|| self.name(id));
-            return self.snapshot.function.values.display(root, &name).to_string();
-        };
+        let Some(rewrite) = &self.change.rewrite else { return self.cone() };
         let problem = &rewrite.problem;
         let is_kept = |id| problem.role(id) == Role::Shared && problem.term[id].op != Op::Const;
         let name = |id| is_kept(id).then(|| self.name(rewrite.values[usize::from(id)]));

@@ -137,17 +137,12 @@ impl Session {
         };
         let mut trouble = Ok(());
         let filter = |_: &str, function: &Function, changes: &mut Vec<Change>| match trouble {
-            Ok(()) if self.verify => {
-                trouble = keep_proved(function, changes, &Solver::default(), self.pool.as_ref())
-            }
-            Ok(()) => {}
+            Ok(()) => trouble = keep_proved(function, changes, &Solver::default(), self.pool.as_ref()),
             Err(_) => changes.clear(),
         };
-        let report = Pass::new(&self.optimizer, &self.settings)
-            .in_pool(self.pool.as_ref())
-            .with_filter(filter)
-            .with_observer(observer)
-            .run(module)?;
+        let pass =
+            Pass::new(&self.optimizer, &self.settings).in_pool(self.pool.as_ref()).with_observer(observer);
+        let report = if self.verify { pass.with_filter(filter) } else { pass }.run(module)?;
         trouble?;
         if let Some((path, text)) = self.dump.as_ref().zip(last) {
             crate::write_whole(path, text.as_bytes())

@@ -207,3 +207,28 @@ fn a_new_phi_takes_its_place_beside_the_old() {
         "{after}"
     );
 }
+
+#[test]
+fn what_replaces_a_phi_comes_before_its_uses_at_the_head_of_the_block() {
+    let text = "define i8 @f(i1 %c, i8 %x) {
+        entry: br i1 %c, label %side, label %end
+        side: br label %end
+        end: %p = phi i8 [0, %entry], [%x, %side]
+          %q = phi i8 [1, %entry], [%x, %side]
+          %r = phi i8 [2, %entry], [%x, %side]
+          %s = mul i8 %p, %q
+          ret i8 %s
+        }";
+    for (order, expected) in [([0, 1], [true, false]), ([1, 0], [true, true])] {
+        let (_, made) = commit(text, |s| {
+            let doubled = |root, from| {
+                let mut term = value(s, from);
+                term.push(Node::new(Op::Add, Type::int(8), &[term.root(); 2]));
+                Edit { frozen: vec![find(s, from)], ..edit(find(s, root), term) }
+            };
+            let edits = [doubled("%p", "%q"), doubled("%q", "%r")];
+            order.map(|index| edits[index].clone()).into()
+        });
+        assert_eq!(made, expected);
+    }
+}
