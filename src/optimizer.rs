@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::cost::{Cost, CostModel};
+use crate::cost::{Cost, CostModel, Operation, Place};
 use crate::engine::{Budget, Effort, Outcome, Solver, Statistics};
 use crate::extract::Solution;
 use crate::ir::function::{Edit, Function, Replacement};
@@ -81,11 +81,12 @@ impl Optimizer {
     /// The changes for each job, last root first. Any subset of them can be committed together.
     pub fn plan<'c>(&self, jobs: &[Job<'_, 'c>], memo: &mut Memo<'c>) -> Vec<Vec<Change>> {
         let budget = self.budget();
-        let (mut regions, mut values) = (Vec::new(), Vec::new());
+        let (mut regions, mut values, mut decided) = (Vec::new(), Vec::new(), Vec::new());
         let mut changes = Vec::with_capacity(jobs.len());
         for (index, job) in jobs.iter().enumerate() {
             let mut cutter = Cutter::new(job.function, &budget, job.costs.counts_ir());
             changes.push(cutter.tidy(job.costs));
+            decided.push(cutter.decided());
             while let Some(region) = cutter.next_region() {
                 let start = values.len();
                 values.extend_from_slice(&region.values);
@@ -101,6 +102,9 @@ impl Optimizer {
             }
         }
         changes.iter_mut().for_each(defer_conflicts);
+        for ((job, changes), edits) in jobs.iter().zip(&mut changes).zip(decided) {
+            add_decided(job, edits, changes);
+        }
         for (job, changes) in jobs.iter().zip(&mut changes) {
             narrow::plan(
                 job.function,
@@ -138,6 +142,19 @@ impl Rewrite {
             rewrite: Some(self),
         }
     }
+}
+
+/// Adds `edits`, each of which saves its root. Where they might clash with `changes`, they wait a round.
+fn add_decided(job: &Job<'_, '_>, edits: Vec<Edit>, changes: &mut Vec<Change>) {
+    if edits.is_empty() || changes.iter().any(|change| !change.edit.rewired.is_empty()) {
+        return;
+    }
+    let touched: FxHashSet<Id> = changes.iter().map(|change| change.edit.root).collect();
+    for edit in edits.into_iter().filter(|edit| !touched.contains(&edit.root)) {
+        let before = job.costs.cost(&Operation::in_term(&job.function.values, edit.root, Place::default()));
+        changes.push(Change { edit, before, after: 0, rewrite: None, permutes: Vec::new() });
+    }
+    changes.sort_by_key(|change| std::cmp::Reverse(change.edit.root));
 }
 
 /// A change that counts on a freeze below an instruction loses it if that instruction is replaced.

@@ -258,6 +258,9 @@ impl Graph {
     /// flags say something of its operands and make no difference to it.
     pub fn add(&mut self, node: Node, is_defined: bool) -> Id {
         let proven = if is_defined { node.flags - Flags::FAST_MATH } else { Flags::NONE };
+        if let Some(flagged) = self.lookup(node).filter(|_| !proven.is_empty()) {
+            self.learn_defined(flagged);
+        }
         self.add_with_proven(node.with_flags(node.flags - proven), proven)
     }
 
@@ -365,7 +368,8 @@ impl Graph {
     pub fn refine(&mut self, from: Id, to: Id, reason: Reason) -> bool {
         let (a, b) = (self.find(from), self.find(to));
         debug_assert_eq!(self.class(a).ty, self.class(b).ty, "{reason:?}");
-        if self.class(a).is_defined || a == b {
+        // What replaces a loose operation may be one of its results alone.
+        if self.class(a).is_defined && !self.is_loose || a == b {
             return self.unite(from, to, reason);
         }
         let is_news = !self.refinements(a).contains(&b) && !self.edges.contains(&(a, b));

@@ -180,9 +180,12 @@ impl Graph {
     }
 
     fn flow_along(&mut self, from: Id, to: Id) {
+        if self.is_loose {
+            return;
+        }
         if self.class(self.find(from)).is_defined {
             self.unite(from, to, Reason::Weakened);
-        } else if !self.is_loose {
+        } else {
             let facts = self.class(self.find(to)).facts;
             self.learn(from, &facts);
         }

@@ -123,6 +123,11 @@ impl<'a> Choices<'a> {
         paid.iter().map(own).sum::<i64>().max(0) as Cost
     }
 
+    /// The choices that have to be paid for to have `root`.
+    pub fn paid_for(&self, root: Id) -> impl Iterator<Item = &Choice> {
+        self[root].paid.iter().map(|&id| &self[id])
+    }
+
     pub fn freeze_cost(&self, input: Id) -> Cost {
         let freeze = Node::new(Op::Freeze, self[input].node.ty, &[input]);
         self.costs.cost(&self.operation(&freeze, &Source::Kept, false))

@@ -18,6 +18,25 @@ fn is_signed(op: Op) -> bool {
     matches!(op, Op::SDiv | Op::SRem)
 }
 
+/// The arm of a select whose other arm is zero.
+fn other_than_zero<'n>(problem: &Problem, node: &'n Node) -> Option<&'n [Id]> {
+    let is_zero = |arm| problem.term.constant(node.arg(arm)).is_some_and(|arm| arm.as_splat() == Some(0));
+    let zero = [1, 2].into_iter().find(|&arm| node.op == Op::Select && is_zero(arm))?;
+    Some(std::slice::from_ref(&node.args()[3 - zero]))
+}
+
+/// The operand of `division` that is a fresh select on an input, and that input. With the input frozen,
+/// the division is one of two.
+pub fn chosen_operand(division: &Node, choices: &Choices<'_>) -> Option<(usize, Id)> {
+    let condition = |position: usize| {
+        let operand = &choices[division.arg(position)];
+        let is_fresh_select = operand.node.op == Op::Select && matches!(operand.source, Source::Fresh { .. });
+        let condition = is_fresh_select.then(|| operand.node.arg(0))?;
+        (choices[condition].node.op == Op::Input).then_some((position, condition))
+    };
+    division.op.can_trap().then(|| condition(1).or(condition(0)))?
+}
+
 impl<'a> Divisions<'a> {
     pub fn new(problem: &'a Problem) -> Divisions<'a> {
         let mut nonzero = Vec::new();
@@ -27,6 +46,7 @@ impl<'a> Divisions<'a> {
                 Op::Shl | Op::LShr | Op::AShr => &node.args()[..1],
                 _ => &[],
             };
+            let operands = other_than_zero(problem, node).unwrap_or(operands);
             if !operands.is_empty() && nonzero.contains(&id) {
                 nonzero.extend(operands);
             }
@@ -37,6 +57,17 @@ impl<'a> Divisions<'a> {
 
     /// `division`'s operands are choices.
     pub fn is_safe(&self, division: &Node, choices: &Choices<'_>) -> bool {
+        let Some((position, _)) = chosen_operand(division, choices) else {
+            return self.is_safe_as_it_is(division, choices);
+        };
+        choices[division.arg(position)].node.args()[1..].iter().all(|&arm| {
+            let mut case = *division;
+            case.args_mut()[position] = arm;
+            self.is_safe_as_it_is(&case, choices)
+        })
+    }
+
+    fn is_safe_as_it_is(&self, division: &Node, choices: &Choices<'_>) -> bool {
         let [dividend, divisor] = [0, 1].map(|position| division.arg(position));
         let width = division.ty.width();
         let avoids = |id, bits| {
@@ -44,8 +75,12 @@ impl<'a> Divisions<'a> {
         };
         let is_same =
             |a: Id, b: Id| a == b || choices.constant(a).is_some_and(|a| Some(a) == choices.constant(b));
+        let was_divisor = |old: Id| {
+            is_same(old, divisor)
+                || other_than_zero(self.problem, &self.problem.term[old]) == Some(&[divisor])
+        };
         let has_run =
-            |old: &Node| is_signed(old.op) && is_same(old.arg(0), dividend) && is_same(old.arg(1), divisor);
+            |old: &Node| is_signed(old.op) && is_same(old.arg(0), dividend) && was_divisor(old.arg(1));
         (avoids(divisor, 0) || self.is_nonzero(divisor, choices))
             && (!is_signed(division.op)
                 || avoids(divisor, low_bits(width))

@@ -2,6 +2,7 @@
 
 use super::Extractor;
 use super::choice::Source;
+use super::division::chosen_operand;
 use crate::cost::{Cost, CostModel};
 use crate::engine::{Graph, Lowered};
 use crate::ir::{Constant, Id, Node, Op, Term};
@@ -73,10 +74,13 @@ impl<'a> Extractor<'a> {
         let kept =
             term.nodes().iter().zip(term.paths([(term.root(), 1)])).filter(|(node, _)| node.op == Op::Input);
         let paths = problem.term.paths(kept.map(|(node, paths)| (Id::from(node.number()), paths)));
+        let fresh = self.choices.paid_for(choice).filter(|part| matches!(part.source, Source::Fresh { .. }));
+        let choosers: Vec<Id> =
+            fresh.filter_map(|part| Some(chosen_operand(&part.node, &self.choices)?.1)).collect();
         // Each use of undef may see another value, where the e-graph took them all to agree.
         let needs_freeze = |&id: &Id| match paths[usize::from(id)] {
             0 => false,
-            1 => self.lowered.frozen.contains(&id),
+            1 if !choosers.contains(&id) => self.lowered.frozen.contains(&id),
             _ => problem.input(id).is_some_and(|input| !input.well_defined),
         };
         let frozen: Vec<Id> = (0..paths.len()).map(Id::from).filter(needs_freeze).collect();

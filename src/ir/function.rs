@@ -19,6 +19,7 @@ pub struct Function {
     pub phis: Vec<Phi>,
     /// In program order.
     pub assumes: Vec<Assume>,
+    pub exchanges: Vec<Exchange>,
     pub endian: Endian,
 }
 
@@ -112,6 +113,13 @@ pub struct Assume {
     pub certain_from: Id,
 }
 
+/// A select on the success of a `cmpxchg`, between the value that it `found` and the one that it expected.
+#[derive(Clone, Copy, Debug)]
+pub struct Exchange {
+    pub select: Id,
+    pub found: Id,
+}
+
 /// A replacement for all uses of one value.
 #[derive(Clone, Debug)]
 pub struct Edit {
@@ -128,8 +136,8 @@ pub struct Edit {
 pub enum Replacement {
     /// Fresh instructions, just before the root.
     Term(Term),
-    /// A new phi in the block of the phi `beside`. Each term is one input or one constant.
-    Phi { beside: Id, incoming: Vec<(BlockId, Term)> },
+    /// A new phi in `block`. Each term is one input or one constant.
+    Phi { block: BlockId, incoming: Vec<(BlockId, Term)> },
 }
 
 impl Function {

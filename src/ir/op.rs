@@ -266,7 +266,7 @@ impl Op {
 
     /// Whether LLVM may choose among several results, so that two copies of it can differ.
     pub const fn is_loose(self, flags: Flags) -> bool {
-        self.description().traits & LOOSE != 0 || flags.intersects(Flags::LOOSE)
+        self.description().traits & LOOSE != 0 || flags.intersects(Flags::LOOSE) && !matches!(self, Op::FCmp)
     }
 
     pub const fn is_comparison(self) -> bool {

@@ -120,7 +120,7 @@ impl<'a> Commit<'a> {
                         self.after(edit.root, |commit, point| commit.term(term, edit, point))?
                     }
                     Replacement::Term(term) => self.term(term, edit, root),
-                    Replacement::Phi { beside, incoming } => self.phi(self.value(*beside), incoming, edit)?,
+                    Replacement::Phi { block, incoming } => self.phi(*block, incoming, edit)?,
                 };
                 self.heirs.extend(self.suspects[first..].contains(&value).then_some((value, root)));
                 Some(value)
@@ -181,17 +181,17 @@ impl<'a> Commit<'a> {
         })
     }
 
-    fn phi(&mut self, beside: Value, incoming: &[(BlockId, Term)], edit: &Edit) -> Option<Value> {
+    fn phi(&mut self, block: BlockId, incoming: &[(BlockId, Term)], edit: &Edit) -> Option<Value> {
         let mut by_block = FxHashMap::default();
         for (block, term) in incoming {
             let block = self.snapshot.blocks[*block];
             by_block.insert(block, self.term(term, edit, block.terminator()));
         }
-        let edges = (0..beside.operand_count()).map(|index| beside.incoming_block(index));
-        let edges: Vec<_> =
-            edges.map(|block| Some((block, *by_block.get(&block)?))).collect::<Option<_>>()?;
+        let block = self.snapshot.blocks[block];
+        let edges = block.predecessors().map(|from| Some((from, *by_block.get(&from)?)));
+        let edges: Vec<_> = edges.collect::<Option<_>>()?;
         let ty = self.value(edit.root).ty();
-        Some(Builder::new(beside, &mut self.suspects).phi(ty, edges.into_iter()))
+        Some(Builder::new(block.instructions().next()?, &mut self.suspects).phi(ty, edges.into_iter()))
     }
 
     fn rewire(&self, id: Id, frozen: &[Id]) {

@@ -288,6 +288,12 @@ impl BasicBlock {
         successors(first, |at| at.next_instruction())
     }
 
+    /// Once for each edge.
+    pub fn predecessors(self) -> impl Iterator<Item = BasicBlock> {
+        let terminators = self.as_value().users().filter(|user| user.is_instruction());
+        terminators.map(|terminator| BasicBlock::of(unsafe { LLVMGetInstructionParent(terminator.raw()) }))
+    }
+
     pub fn terminator(self) -> Value {
         Value::of(unsafe { LLVMGetBasicBlockTerminator(self.raw()) })
     }

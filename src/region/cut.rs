@@ -2,11 +2,11 @@
 
 use super::conditions::{Condition, Test};
 use super::induction::Relation;
-use super::{Input, Problem, Role, Survey};
+use super::{Input, Problem, Role, Survey, exchanges};
 use crate::Change;
 use crate::cost::{CostModel, Place};
 use crate::engine::Budget;
-use crate::ir::function::{Function, Origin};
+use crate::ir::function::{Edit, Function, Origin};
 use crate::ir::{Constant, Id, Node, Op, Type};
 
 /// A problem, and where it stands in its function.
@@ -104,6 +104,13 @@ impl<'a> Cutter<'a> {
             *mark = Mark { owned_uses: 0, is_reached: false, is_open: false, is_owned: false, ..*mark };
         }
         Some(&self.region)
+    }
+
+    /// The edits that need no solver, since the control flow or a `cmpxchg` decides their roots.
+    pub fn decided(&self) -> Vec<Edit> {
+        let mut edits = self.survey.merges(self.ignores_loops);
+        edits.extend(exchanges::edits(self.function));
+        edits
     }
 
     fn mark(&mut self, value: Id) -> &mut Mark {

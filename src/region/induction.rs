@@ -9,7 +9,7 @@ use super::Survey;
 use super::conditions::{Condition, Edge, Test};
 use crate::analysis::implied::{self, Given};
 use crate::analysis::{self, Known};
-use crate::ir::function::{Exit, Function, Origin, Phi};
+use crate::ir::function::{BlockId, Exit, Function, Origin, Phi};
 use crate::ir::{Flags, Id, Node, Op, Type};
 
 /// How many operations may stand between a comparison and the phi that it speaks of.
@@ -161,7 +161,7 @@ impl<'a> Survey<'a> {
     }
 
     fn start(&self, phi: &'a Phi) -> Option<Id> {
-        self.only_incoming(phi, false).filter(|&start| self.precedes(start, phi))
+        self.only_incoming(phi, false).filter(|&start| self.precedes(start, self.function.info(phi.value).block))
     }
 
     /// The operation that takes a phi to its next value. Through it, poison stays poison.
@@ -171,9 +171,9 @@ impl<'a> Survey<'a> {
         (0..node.op.arity()).any(carries).then_some(node)
     }
 
-    /// Whether `value` is settled before the block of `phi` is entered, and can be named in a region.
-    pub(super) fn precedes(&self, value: Id, phi: &Phi) -> bool {
-        let (info, block) = (self.function.info(value), self.function.info(phi.value).block);
+    /// Whether `value` is settled before `block` is entered, and can be named in a region.
+    pub(super) fn precedes(&self, value: Id, block: BlockId) -> bool {
+        let info = self.function.info(value);
         match info.origin {
             Origin::Outside => true,
             Origin::Instruction => info.block != block && self.flow.dominates(info.block, block),
@@ -210,7 +210,7 @@ impl<'a> Survey<'a> {
                 matches!(node.op, Op::ZExt | Op::SExt | Op::Trunc) && node.ty != values[phi.value].ty;
             let bound = if is_cast { node.arg(0) } else { mention.other };
             if values[bound].ty == values[phi.value].ty
-                && self.precedes(bound, phi)
+                && self.precedes(bound, self.function.info(phi.value).block)
                 && !bounds.contains(&bound)
             {
                 bounds.push(bound);
@@ -239,7 +239,7 @@ impl<'a> Survey<'a> {
             if let Some((negated, swaps)) = node.op.negated()
                 && node.args().contains(&phi.value)
                 && self.function.values[other].op != Op::Const
-                && self.precedes(other, phi)
+                && self.precedes(other, self.function.info(phi.value).block)
             {
                 let is_first = node.arg(0) == phi.value;
                 let answers = [(node.op, is_first), (negated, is_first != swaps)].into_iter();

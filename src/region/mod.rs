@@ -2,9 +2,11 @@
 
 mod conditions;
 mod cut;
+mod exchanges;
 mod flow;
 mod induction;
 mod memo;
+mod merges;
 mod problem;
 mod survey;
 mod tidy;

@@ -64,7 +64,7 @@ impl<'a> Survey<'a> {
             .flow
             .loop_header(info.block)
             .is_some_and(|header| Some(header) != self.flow.loop_header(block));
-        (!leaves_loop && self.precedes(first, phi)).then_some(first)
+        (!leaves_loop && self.precedes(first, block)).then_some(first)
     }
 
     /// The operations that only `phi` uses, and that are constant on the edge that brings them.

@@ -1,6 +1,7 @@
 //! From an LLVM function to a [`Function`], in one pass over its instructions.
 
 mod aggregate;
+mod exchange;
 mod flow;
 mod gep;
 mod lookup;
@@ -132,6 +133,7 @@ impl Importer<'_> {
             if opcode == LLVMSelect {
                 self.fold_exchange(instruction, id);
             }
+            self.note_exchange(instruction, id);
             return self.define(instruction, id);
         }
         if opcode == LLVMCall && self.is_taken_apart(instruction) {
