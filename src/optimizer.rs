@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::cost::{Cost, CostModel, Operation, Place};
 use crate::engine::{Budget, Effort, Outcome, Solver, Statistics};
 use crate::extract::Solution;
-use crate::ir::function::{Edit, Function, Replacement};
+use crate::ir::function::{Edit, Function, Phi, Replacement};
 use crate::ir::{Id, Op, Term};
 use crate::narrow;
 use crate::region::{Cutter, Memo, Problem};
@@ -144,15 +144,21 @@ impl Rewrite {
     }
 }
 
-/// Adds `edits`, each of which saves its root. Where they might clash with `changes`, they wait a round.
+/// Adds `edits`. Where they might clash with `changes`, they wait a round.
 fn add_decided(job: &Job<'_, '_>, edits: Vec<Edit>, changes: &mut Vec<Change>) {
     if edits.is_empty() || changes.iter().any(|change| !change.edit.rewired.is_empty()) {
         return;
     }
     let touched: FxHashSet<Id> = changes.iter().map(|change| change.edit.root).collect();
     for edit in edits.into_iter().filter(|edit| !touched.contains(&edit.root)) {
-        let before = job.costs.cost(&Operation::in_term(&job.function.values, edit.root, Place::default()));
-        changes.push(Change { edit, before, after: 0, rewrite: None, permutes: Vec::new() });
+        let cost = |value| job.costs.cost(&Operation::in_term(&job.function.values, value, Place::default()));
+        let (before, after) = match job.function.phi(edit.root) {
+            Some(Phi { incoming, .. }) => {
+                (incoming.iter().map(|&(_, value)| cost(value)).sum(), cost(incoming[0].1))
+            }
+            None => (cost(edit.root), 0),
+        };
+        changes.push(Change { edit, before, after, rewrite: None, permutes: Vec::new() });
     }
     changes.sort_by_key(|change| std::cmp::Reverse(change.edit.root));
 }

@@ -59,7 +59,7 @@ impl Solver<'_> {
     /// The saturated graph of `problem`.
     pub fn explore<'p>(&mut self, problem: &'p Problem, may_freeze: bool) -> (Lowered<'p>, Graph) {
         let (lowered, mut graph) = Lowered::new(problem, may_freeze);
-        let mut stop = self.saturate(&mut graph, lowered.root(), self.budget.nodes);
+        let mut stop = self.saturate(&mut graph, Some(lowered.root()), self.budget.nodes);
         if !matches!(stop, Stop::Solved | Stop::Contradiction) {
             stop = self.split(&mut graph, &lowered, self.budget.split_depth).unwrap_or(stop);
         }
@@ -79,8 +79,8 @@ impl Solver<'_> {
         Extractor::new(graph, lowered, self.costs, &[]).solution()
     }
 
-    /// Applies rules until nothing is new, adding at most `room` nodes.
-    fn saturate(&mut self, graph: &mut Graph, root: Id, room: usize) -> Stop {
+    /// Applies rules until nothing is new or `goal` is a constant, adding at most `room` nodes.
+    fn saturate(&mut self, graph: &mut Graph, goal: Option<Id>, room: usize) -> Stop {
         let (node_limit, mut matches_left) = (graph.size() + room, self.budget.matches);
         let mut iterations_left = self.budget.iterations;
         loop {
@@ -90,7 +90,7 @@ impl Solver<'_> {
             }
             if graph.is_contradictory {
                 return Stop::Contradiction;
-            } else if graph.constant(graph.find(root)).is_some() {
+            } else if goal.is_some_and(|goal| graph.constant(graph.find(goal)).is_some()) {
                 return Stop::Solved;
             } else if matches_left == 0 {
                 return Stop::Matches;

@@ -82,7 +82,7 @@ impl Solver<'_> {
                 done.extend(twins);
             }
             if graph.steps.len() > steps {
-                stop = Some(self.saturate(graph, lowered.root(), self.budget.nodes / 2));
+                stop = Some(self.saturate(graph, Some(lowered.root()), self.budget.nodes / 2));
                 if matches!(stop, Some(Stop::Solved | Stop::Contradiction)) {
                     break;
                 }
@@ -102,8 +102,9 @@ impl Solver<'_> {
     ) -> Graph {
         let mut case = graph.clone();
         case.assume(condition, value);
-        let stop = self.saturate(&mut case, lowered.root(), self.budget.nodes / 2);
-        if !matches!(stop, Stop::Solved | Stop::Contradiction) {
+        // Even once the root is a constant, it matters whether the other arm is that constant too.
+        self.saturate(&mut case, None, self.budget.nodes / 2);
+        if !case.is_contradictory && case.constant(case.find(lowered.root())).is_none() {
             self.split(&mut case, lowered, depth - 1);
         }
         case

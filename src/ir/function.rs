@@ -136,8 +136,9 @@ pub struct Edit {
 pub enum Replacement {
     /// Fresh instructions, just before the root.
     Term(Term),
-    /// A new phi in `block`. Each term is one input or one constant.
-    Phi { block: BlockId, incoming: Vec<(BlockId, Term)> },
+    /// A new phi in `block`. Each incoming term is one input or one constant. The phi replaces the root, or
+    /// else `then` does, in which the root stands for the phi.
+    Phi { block: BlockId, incoming: Vec<(BlockId, Term)>, then: Option<Term> },
 }
 
 impl Function {

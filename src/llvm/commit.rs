@@ -83,26 +83,31 @@ impl<'a> Commit<'a> {
     /// Whether its terms are valid IR in this function.
     fn is_possible(&self, edit: &Edit) -> bool {
         let function = &self.snapshot.function;
+        let is_phi = matches!(edit.replacement, Replacement::Phi { .. });
+        let fits = |term: &Term| term[term.root()].ty == function.values[edit.root].ty;
         let is_valid = |term: &Term| {
-            term[term.root()].ty == function.values[edit.root].ty
-                && term.iter().all(|(_, node)| match node.op {
-                    Op::Input => self.is_spelled(node.number().into(), node.ty),
-                    op if self.snapshot.flushes_denormals && sees_denormals(op) => false,
-                    Op::Gep
-                        if term
-                            .constant(node.arg(2))
-                            .and_then(|stride| stride.as_splat())
-                            .is_none_or(|stride| stride >> 61 != 0) =>
-                    {
-                        false
-                    }
-                    _ => term.is_well_typed(node),
-                })
+            term.iter().all(|(_, node)| match node.op {
+                Op::Input if is_phi && node.number() == usize::from(edit.root) => true,
+                Op::Input => self.is_spelled(node.number().into(), node.ty),
+                op if self.snapshot.flushes_denormals && sees_denormals(op) => false,
+                Op::Gep
+                    if term
+                        .constant(node.arg(2))
+                        .and_then(|stride| stride.as_splat())
+                        .is_none_or(|stride| stride >> 61 != 0) =>
+                {
+                    false
+                }
+                _ => term.is_well_typed(node),
+            })
         };
         edit.rewired.iter().all(|&id| self.value(id).is_instruction())
             && match &edit.replacement {
-                Replacement::Term(term) => is_valid(term),
-                Replacement::Phi { incoming, .. } => incoming.iter().all(|(_, term)| is_valid(term)),
+                Replacement::Term(term) => fits(term) && is_valid(term),
+                Replacement::Phi { incoming, then, .. } => {
+                    incoming.iter().map(|(_, term)| term).chain(then).all(is_valid)
+                        && fits(then.as_ref().unwrap_or(&incoming[0].1))
+                }
             }
     }
 
@@ -120,7 +125,14 @@ impl<'a> Commit<'a> {
                         self.after(edit.root, |commit, point| commit.term(term, edit, point))?
                     }
                     Replacement::Term(term) => self.term(term, edit, root),
-                    Replacement::Phi { block, incoming } => self.phi(*block, incoming, edit)?,
+                    Replacement::Phi { block, incoming, then: None } => self.phi(*block, incoming, edit)?,
+                    Replacement::Phi { block, incoming, then: Some(then) } => {
+                        let (point, phi) = (self.point_after(root)?, self.phi(*block, incoming, edit)?);
+                        let values = &self.snapshot.values;
+                        let input =
+                            |number| if number == usize::from(edit.root) { phi } else { values[number] };
+                        Builder::new(point, &mut self.suspects).term(then, input)
+                    }
                 };
                 self.heirs.extend(self.suspects[first..].contains(&value).then_some((value, root)));
                 Some(value)
@@ -190,7 +202,7 @@ impl<'a> Commit<'a> {
         let block = self.snapshot.blocks[block];
         let edges = block.predecessors().map(|from| Some((from, *by_block.get(&from)?)));
         let edges: Vec<_> = edges.collect::<Option<_>>()?;
-        let ty = self.value(edit.root).ty();
+        let ty = edges.first()?.1.ty();
         Some(Builder::new(block.instructions().next()?, &mut self.suspects).phi(ty, edges.into_iter()))
     }
 

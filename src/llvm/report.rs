@@ -212,8 +212,11 @@ impl Rewritten<'_> {
         };
         match &self.change.edit.replacement {
             Replacement::Term(term) => show(term),
-            Replacement::Phi { incoming, .. } => {
-                format!("(phi {})", incoming.iter().map(|(_, term)| show(term)).collect::<Vec<_>>().join(" "))
+            Replacement::Phi { incoming, then, .. } => {
+                let operands: Vec<_> = incoming.iter().map(|(_, term)| show(term)).collect();
+                let phi = format!("(phi {})", operands.join(" "));
+                let root = self.name(self.change.edit.root);
+                then.as_ref().map_or(phi.clone(), |then| format!("{} with {root} = {phi}", show(then)))
             }
         }
     }

@@ -199,7 +199,8 @@ fn a_new_phi_takes_its_place_beside_the_old() {
         }";
     let (after, _) = commit(text, |s| {
         let incoming = vec![(1, value(s, "%x")), (0, constant(Constant::splat(Type::int(8), 0)))];
-        let replacement = Replacement::Phi { beside: find(s, "%p"), incoming };
+        let replacement =
+            Replacement::Phi { block: s.function.info(find(s, "%p")).block, incoming, then: None };
         vec![Edit { replacement, ..edit(find(s, "%r"), Term::default()) }]
     });
     assert!(

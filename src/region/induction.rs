@@ -161,7 +161,8 @@ impl<'a> Survey<'a> {
     }
 
     fn start(&self, phi: &'a Phi) -> Option<Id> {
-        self.only_incoming(phi, false).filter(|&start| self.precedes(start, self.function.info(phi.value).block))
+        self.only_incoming(phi, false)
+            .filter(|&start| self.precedes(start, self.function.info(phi.value).block))
     }
 
     /// The operation that takes a phi to its next value. Through it, poison stays poison.

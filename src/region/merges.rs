@@ -1,11 +1,12 @@
-//! Operations whose value each predecessor of a block decides. Each becomes a phi in that block.
+//! Operations at a merge of control flow. One whose value each predecessor decides becomes a phi, and
+//! one that each predecessor does for a phi is done once, after it.
 
 use smallvec::SmallVec;
 
 use super::Survey;
 use super::conditions::{Edge, Test};
 use super::survey::MAX_INCOMING;
-use crate::ir::function::{BlockId, Edit, Origin, Replacement};
+use crate::ir::function::{BlockId, Edit, Origin, Phi, Replacement};
 use crate::ir::{Constant, Id, Node, Op, Term, eval};
 
 /// How many operations below the root are looked into.
@@ -40,7 +41,67 @@ impl Survey<'_> {
             let own = (node.op == Op::Select).then_some(info.block);
             of_phis.chain(own).find_map(|block| self.merge_in(block, root))
         };
-        function.values.iter().filter_map(merge).collect()
+        let sunk = function.phis.iter().filter(|_| phis_are_free).filter_map(|phi| self.sink(phi));
+        function.values.iter().filter_map(merge).chain(sunk).collect()
+    }
+
+    /// For a phi of operations that differ in one operand: that operation on a phi of the operands.
+    fn sink(&self, phi: &Phi) -> Option<Edit> {
+        let (values, block) = (&self.function.values, self.function.info(phi.value).block);
+        let [(_, first), _, ..] = phi.incoming[..] else { return None };
+        let mut node = values[first];
+        let is_whole =
+            |value: Id| matches!(self.function.info(value).origin, Origin::Outside | Origin::Instruction);
+        let is_alike = |&(_, value): &(BlockId, Id)| {
+            let (other, info) = (&values[value], self.function.info(value));
+            (other.op, info.origin, info.uses) == (node.op, Origin::Instruction, 1)
+                && other
+                    .args()
+                    .iter()
+                    .zip(node.args())
+                    .all(|(&a, &b)| is_whole(a) && values[a].ty == values[b].ty)
+        };
+        if node.args().is_empty() || !phi.incoming.iter().all(is_alike) {
+            return None;
+        }
+        let operands =
+            |position| phi.incoming.iter().map(move |&(from, value)| (from, values[value].arg(position)));
+        let is_common = |&position: &usize| {
+            let own = node.arg(position);
+            let is_same = |other| {
+                other == own || values.constant(own).is_some_and(|own| values.constant(other) == Some(own))
+            };
+            self.precedes(own, block) && operands(position).all(|(_, other)| is_same(other))
+        };
+        let mut differing = (0..node.op.arity()).filter(|position| !is_common(position));
+        let position = differing.next().filter(|&position| node.op.immediate() != Some(position))?;
+        if differing.next().is_some() {
+            return None;
+        }
+        let mut then = Term::default();
+        for (place, arg) in node.args_mut().iter_mut().enumerate() {
+            *arg = match place == position {
+                true => then.push(Node::input(values[*arg].ty, phi.value.into())),
+                false => self.push_leaf(&mut then, *arg),
+            };
+        }
+        then.push(node.with_flags(
+            phi.incoming.iter().fold(node.flags, |flags, &(_, value)| flags & values[value].flags),
+        ));
+        let incoming = operands(position).map(|(from, operand)| {
+            let mut term = Term::default();
+            self.push_leaf(&mut term, operand);
+            (from, term)
+        });
+        let replacement = Replacement::Phi { block, incoming: incoming.collect(), then: Some(then) };
+        Some(Edit { root: phi.value, replacement, frozen: Vec::new(), rewired: Vec::new() })
+    }
+
+    fn push_leaf(&self, term: &mut Term, value: Id) -> Id {
+        match self.function.values.constant(value) {
+            Some(constant) => term.push_constant(constant.clone()),
+            None => term.push(Node::input(self.function.values[value].ty, value.into())),
+        }
     }
 
     /// `block` dominates `root`.
@@ -54,11 +115,11 @@ impl Survey<'_> {
             let mut term = Term::default();
             match self.decide(root, Edge { from, to: block }, DEPTH)? {
                 Decided::Constant(constant) => term.push_constant(constant),
-                Decided::Value(value) => term.push(Node::input(self.function.values[value].ty, value.into())),
+                Decided::Value(value) => self.push_leaf(&mut term, value),
             };
             incoming.push((from, term));
         }
-        let replacement = Replacement::Phi { block, incoming };
+        let replacement = Replacement::Phi { block, incoming, then: None };
         Some(Edit { root, replacement, frozen: Vec::new(), rewired: Vec::new() })
     }
 
