@@ -136,6 +136,8 @@ pub struct Edit {
 pub enum Replacement {
     /// Fresh instructions, just before the root.
     Term(Term),
+    /// The branches on the root take this, its opposite, and swap their targets.
+    Swapped(Id),
     /// A new phi in `block`. Each incoming term is one input or one constant. The phi replaces the root, or
     /// else `then` does, in which the root stands for the phi.
     Phi { block: BlockId, incoming: Vec<(BlockId, Term)>, then: Option<Term> },

@@ -2,7 +2,7 @@
 //!
 //! All replacements are built from the old values first. Then the roots are replaced, and dead code goes last.
 
-use llvm_sys::LLVMOpcode::{LLVMExtractValue, LLVMPHI};
+use llvm_sys::LLVMOpcode::{LLVMBr, LLVMExtractValue, LLVMPHI};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bridge;
@@ -70,6 +70,9 @@ impl<'a> Commit<'a> {
             || self.rewired.contains(&edit.root)
             || self.used_at_head.contains(&self.value(edit.root))
             || edit.rewired.iter().any(|id| self.roots.contains(id));
+        if let Replacement::Swapped(opposite) = edit.replacement {
+            return !clashes && self.swap_branches(edit.root, opposite);
+        }
         let Some(value) = (!clashes && self.is_possible(edit)).then(|| self.build(edit)).flatten() else {
             return false;
         };
@@ -78,6 +81,14 @@ impl<'a> Commit<'a> {
         self.roots.insert(edit.root);
         self.replacements.push((edit.root, value));
         true
+    }
+
+    fn swap_branches(&mut self, root: Id, opposite: Id) -> bool {
+        let users = self.value(root).users().filter(|user| user.is(LLVMBr) && !user.has_weights());
+        let branches: Vec<Value> = users.collect();
+        branches.iter().for_each(|branch| branch.swap_targets(self.value(opposite)));
+        self.suspects.push(self.value(root));
+        !branches.is_empty()
     }
 
     /// Whether its terms are valid IR in this function.
@@ -103,6 +114,7 @@ impl<'a> Commit<'a> {
         };
         edit.rewired.iter().all(|&id| self.value(id).is_instruction())
             && match &edit.replacement {
+                Replacement::Swapped(_) => true,
                 Replacement::Term(term) => fits(term) && is_valid(term),
                 Replacement::Phi { incoming, then, .. } => {
                     incoming.iter().map(|(_, term)| term).chain(then).all(is_valid)
@@ -125,6 +137,7 @@ impl<'a> Commit<'a> {
                         self.after(edit.root, |commit, point| commit.term(term, edit, point))?
                     }
                     Replacement::Term(term) => self.term(term, edit, root),
+                    Replacement::Swapped(_) => return None,
                     Replacement::Phi { block, incoming, then: None } => self.phi(*block, incoming, edit)?,
                     Replacement::Phi { block, incoming, then: Some(then) } => {
                         let (point, phi) = (self.point_after(root)?, self.phi(*block, incoming, edit)?);

@@ -194,6 +194,22 @@ impl Value {
     }
 
     /// On a phi.
+    /// Whether an instruction has branch weights.
+    pub fn has_weights(self) -> bool {
+        const PROFILE_KIND: u32 = 2;
+        !unsafe { LLVMGetMetadata(self.raw(), PROFILE_KIND) }.is_null()
+    }
+
+    /// Has a conditional branch go the same ways on the `opposite` of its condition.
+    pub fn swap_targets(self, opposite: Value) {
+        unsafe {
+            let [first, second] = [0, 1].map(|index| LLVMGetSuccessor(self.raw(), index));
+            LLVMSetSuccessor(self.raw(), 0, second);
+            LLVMSetSuccessor(self.raw(), 1, first);
+            LLVMSetCondition(self.raw(), opposite.raw());
+        }
+    }
+
     pub fn incoming_block(self, index: u32) -> BasicBlock {
         BasicBlock::of(unsafe { LLVMGetIncomingBlock(self.raw(), index) })
     }

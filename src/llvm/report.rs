@@ -212,6 +212,7 @@ impl Rewritten<'_> {
         };
         match &self.change.edit.replacement {
             Replacement::Term(term) => show(term),
+            &Replacement::Swapped(opposite) => format!("{}, with the targets swapped", self.name(opposite)),
             Replacement::Phi { incoming, then, .. } => {
                 let operands: Vec<_> = incoming.iter().map(|(_, term)| show(term)).collect();
                 let phi = format!("(phi {})", operands.join(" "));

@@ -131,6 +131,13 @@ impl Conditions {
         for (index, condition) in all.iter().enumerate() {
             conditions.file(function, condition.value, index as u32);
         }
+        for block in &function.blocks {
+            // Even where both targets have other ways in.
+            if let Exit::Branch(value) | Exit::Switch(value, _) = block.exit {
+                let operands = function.values[value].args().iter().chain([&value]);
+                operands.for_each(|&operand| conditions.is_subject[usize::from(operand)] = true);
+            }
+        }
         conditions.subjects.sort_unstable();
         Conditions { all, ..conditions }
     }
@@ -150,6 +157,11 @@ impl Conditions {
             }
             next += 1;
         }
+    }
+
+    /// Whether a branch, a switch or an assume may say something of `value`.
+    pub fn speak_of(&self, value: Id) -> bool {
+        self.is_subject[usize::from(value)]
     }
 
     /// The conditions on `value` that are known at `root`, which is in `block`. The latest come first.

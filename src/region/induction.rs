@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use super::Survey;
 use super::conditions::{Condition, Edge, Test};
 use crate::analysis::implied::{self, Given};
-use crate::analysis::{self, Known};
+use crate::analysis::{self, Facts, Known};
 use crate::ir::function::{BlockId, Exit, Function, Origin, Phi};
-use crate::ir::{Flags, Id, Node, Op, Type};
+use crate::ir::{Flags, Id, Node, Op, Type, low_bits};
 
 /// How many operations may stand between a comparison and the phi that it speaks of.
 const MAX_DISTANCE: usize = 2;
@@ -161,8 +161,7 @@ impl<'a> Survey<'a> {
     }
 
     fn start(&self, phi: &'a Phi) -> Option<Id> {
-        self.only_incoming(phi, false)
-            .filter(|&start| self.precedes(start, self.function.info(phi.value).block))
+        self.only_incoming(phi, false).filter(|&start| self.precedes(start, self.block_of(phi)))
     }
 
     /// The operation that takes a phi to its next value. Through it, poison stays poison.
@@ -180,6 +179,24 @@ impl<'a> Survey<'a> {
             Origin::Instruction => info.block != block && self.flow.dominates(info.block, block),
             Origin::Expression | Origin::Part => false,
         }
+    }
+
+    /// If `phi` moves from its start in multiples of a power of two: the sum that it is, for some offset
+    /// in the second slot, and the facts of that offset.
+    pub(super) fn as_offset(&self, phi: &'a Phi) -> Option<(Node, Facts)> {
+        let (start, step) = (self.start(phi)?, self.step(phi)?);
+        let twos = |position| self.facts_of(step.arg(position)).trailing_zeros();
+        let (op, twos) = match (step.op, step.arg(0) == phi.value) {
+            (Op::Add, is_first) => (Op::Add, twos(is_first.into())),
+            (Op::Sub, true) => (Op::Add, twos(1)),
+            (Op::PtrAdd, true) => (Op::PtrAdd, twos(1)),
+            (Op::Gep, true) => (Op::PtrAdd, twos(1) + twos(2)),
+            _ => return None,
+        };
+        let offset = Facts::with_bits(Type::int(step.ty.width()), low_bits(twos), 0);
+        let is_news =
+            twos > self.facts_of(phi.value).trailing_zeros() && self.function.values[start].op != Op::Const;
+        is_news.then_some((Node::new(op, step.ty, &[start, start]), offset))
     }
 
     /// Whether a phi counts up or down, or both if that is not plain.
@@ -211,7 +228,7 @@ impl<'a> Survey<'a> {
                 matches!(node.op, Op::ZExt | Op::SExt | Op::Trunc) && node.ty != values[phi.value].ty;
             let bound = if is_cast { node.arg(0) } else { mention.other };
             if values[bound].ty == values[phi.value].ty
-                && self.precedes(bound, self.function.info(phi.value).block)
+                && self.precedes(bound, self.block_of(phi))
                 && !bounds.contains(&bound)
             {
                 bounds.push(bound);
@@ -240,7 +257,7 @@ impl<'a> Survey<'a> {
             if let Some((negated, swaps)) = node.op.negated()
                 && node.args().contains(&phi.value)
                 && self.function.values[other].op != Op::Const
-                && self.precedes(other, self.function.info(phi.value).block)
+                && self.precedes(other, self.block_of(phi))
             {
                 let is_first = node.arg(0) == phi.value;
                 let answers = [(node.op, is_first), (negated, is_first != swaps)].into_iter();
@@ -256,6 +273,7 @@ impl<'a> Survey<'a> {
         if mentions.is_empty() {
             return;
         }
+        self.spell_out(phi);
         let (back, entries): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) =
             self.incoming(phi).partition(|&(edge, _)| self.is_back_edge(edge));
         let mut kept = if back.is_empty() {
@@ -289,8 +307,7 @@ impl<'a> Survey<'a> {
         if self.applies(&relation, &self.defined_with([relation.phi])) {
             let (node, ty) = (relation.of(relation.phi), self.function.values[relation.phi].ty);
             let args = [0, 1].map(|position| Known::new(ty, self.facts_of(node.arg(position))));
-            let (truth, position) =
-                (analysis::Facts::in_range(Type::BOOL, 1, 1), usize::from(!relation.is_phi_first));
+            let (truth, position) = (Facts::in_range(Type::BOOL, 1, 1), usize::from(!relation.is_phi_first));
             let facts = analysis::backward(node.op, Flags::NONE, Type::BOOL, &truth, &args, position);
             self.learn(relation.phi, &facts);
         }

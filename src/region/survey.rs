@@ -21,7 +21,10 @@ pub struct Survey<'a> {
     pub function: &'a Function,
     pub flow: Flow,
     pub conditions: Conditions,
+    /// For each value, and after those for the offsets in `sums`.
     facts: Vec<Facts>,
+    /// Phis that the prover sees as their start plus an offset, in order.
+    sums: Vec<(Id, Node)>,
     pub(super) is_live: Vec<bool>,
     /// In the order of their phis.
     pub(super) relations: Vec<Relation>,
@@ -31,7 +34,8 @@ pub struct Survey<'a> {
 
 impl implied::Graph for Survey<'_> {
     fn nodes(&self, value: Id) -> impl Iterator<Item = Node> {
-        [self.function.values[value]].into_iter()
+        let sum = self.sums.binary_search_by_key(&value, |sum| sum.0).ok().map(|place| self.sums[place].1);
+        sum.or(self.function.values.nodes().get(usize::from(value)).copied()).into_iter()
     }
 
     fn facts(&self, value: Id) -> &Facts {
@@ -39,7 +43,8 @@ impl implied::Graph for Survey<'_> {
     }
 
     fn ty(&self, value: Id) -> Type {
-        self.function.values[value].ty
+        let node = self.function.values.nodes().get(usize::from(value));
+        node.map_or(Type::int(self.facts_of(value).width()), |node| node.ty)
     }
 }
 
@@ -57,8 +62,16 @@ impl<'a> Survey<'a> {
         let facts = function.values.iter().map(declared).collect();
         let is_live = live_values(function);
         let (mentions, mut phis) = (Mentions::new(function, &is_live), function.phis.iter().peekable());
-        let mut survey =
-            Survey { function, is_live, flow, conditions, facts, relations: vec![], questions: vec![] };
+        let mut survey = Survey {
+            function,
+            is_live,
+            flow,
+            conditions,
+            facts,
+            sums: vec![],
+            relations: vec![],
+            questions: vec![],
+        };
         for (id, node) in function.values.iter() {
             if !node.args().is_empty() {
                 let facts = survey.forward(node, |arg| survey.facts_of(arg));
@@ -81,6 +94,19 @@ impl<'a> Survey<'a> {
         self.facts[usize::from(value)].meet(facts);
     }
 
+    /// Lets the prover see that `phi` stays in step with its start, if it does.
+    pub(super) fn spell_out(&mut self, phi: &'a Phi) {
+        if let Some((mut sum, offset)) = self.as_offset(phi) {
+            sum.args_mut()[1] = self.facts.len().into();
+            self.facts.push(offset);
+            self.sums.push((phi.value, sum));
+        }
+    }
+
+    pub(super) fn block_of(&self, phi: &Phi) -> BlockId {
+        self.function.info(phi.value).block
+    }
+
     fn operands<'f>(&'f self, node: &Node, facts: impl Fn(Id) -> &'f Facts) -> SmallVec<[Known<'f>; 3]> {
         let values = &self.function.values;
         let known =
@@ -94,7 +120,7 @@ impl<'a> Survey<'a> {
 
     /// Each edge into the block of `phi`, with the value that comes along it.
     pub(super) fn incoming(&self, phi: &'a Phi) -> impl Iterator<Item = (Edge, Id)> + use<'a> {
-        let to: BlockId = self.function.info(phi.value).block;
+        let to = self.block_of(phi);
         phi.incoming.iter().map(move |&(from, value)| (Edge { from, to }, value))
     }
 
