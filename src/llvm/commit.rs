@@ -140,11 +140,13 @@ impl<'a> Commit<'a> {
                     Replacement::Swapped(_) => return None,
                     Replacement::Phi { block, incoming, then: None } => self.phi(*block, incoming, edit)?,
                     Replacement::Phi { block, incoming, then: Some(then) } => {
-                        let (point, phi) = (self.point_after(root)?, self.phi(*block, incoming, edit)?);
+                        let phi = self.phi(*block, incoming, edit)?;
                         let values = &self.snapshot.values;
                         let input =
                             |number| if number == usize::from(edit.root) { phi } else { values[number] };
-                        Builder::new(point, &mut self.suspects).term(then, input)
+                        self.after(edit.root, |commit, point| {
+                            Builder::new(point, &mut commit.suspects).term(then, input)
+                        })?
                     }
                 };
                 self.heirs.extend(self.suspects[first..].contains(&value).then_some((value, root)));
