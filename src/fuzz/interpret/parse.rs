@@ -125,9 +125,19 @@ impl<'a> Parser<'a> {
                 }
                 Statement::Switch(value, default, cases)
             }
+            "store" => {
+                let (value, address) = (self.typed()?.1, self.typed()?.1);
+                self.program.blocks[self.block].statements.push(Statement::Observe(value));
+                Statement::Observe(address)
+            }
             "call" => {
                 let callee = std::iter::from_fn(|| self.tokens.word()).find(|word| word.starts_with('@'))?;
-                let (_, operand) = self.tokens.expect("(").and(self.typed())?;
+                let (_, args) = self.tokens.expect("(").and(self.list())?;
+                let operand = match args[..] {
+                    [] => self.immediate(Type::BOOL, 0),
+                    [only] => only,
+                    _ => return None,
+                };
                 if callee == "@llvm.assume" {
                     Statement::Assume(operand)
                 } else {

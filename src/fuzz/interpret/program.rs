@@ -40,7 +40,7 @@ pub struct Block {
 pub enum Statement {
     Define(Register, Instruction),
     Assume(Register),
-    /// A call to an unknown function, which may never return.
+    /// A call to an unknown function, which may never return, or one operand of a store.
     Observe(Register),
     Return(Option<Register>),
     Jump(Label),
