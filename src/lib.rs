@@ -1,6 +1,7 @@
 //! A peephole optimizer for LLVM IR.
 
 pub mod analysis;
+mod balance;
 mod built_in;
 pub mod cost;
 pub mod engine;

@@ -9,10 +9,10 @@ use crate::engine::{Budget, Effort, Outcome, Solver, Statistics};
 use crate::extract::Solution;
 use crate::ir::function::{Edit, Function, Phi, Replacement};
 use crate::ir::{Id, Op, Term};
-use crate::narrow;
 use crate::region::{Cutter, Memo, Problem};
 use crate::rules::RuleSet;
 use crate::shuffle::{self, Catalog};
+use crate::{balance, narrow};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -113,6 +113,9 @@ impl Optimizer {
                 changes,
             );
             shuffle::add_changes(job, &self.catalog, changes);
+            if let Some(machine) = job.costs.machine() {
+                balance::plan(job.function, machine, changes);
+            }
         }
         changes
     }

@@ -44,7 +44,7 @@ pub fn run(Args { target, cpu, features, output }: Args) -> Outcome {
         })?;
     drop(bar);
     match output {
-        Some(path) => std::fs::write(&path, table.to_string())
+        Some(path) => eqfold::write_whole(&path, table.to_string().as_bytes())
             .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?,
         None => write!(std::io::stdout(), "{table}")?,
     }

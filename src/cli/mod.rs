@@ -2,6 +2,8 @@
 
 mod calibrate;
 mod check;
+#[cfg(feature = "llvm")]
+mod cost;
 mod doctor;
 #[cfg(feature = "llvm")]
 mod fuzz;
@@ -45,6 +47,9 @@ enum Command {
     /// Look for miscompiles in random functions
     #[cfg(feature = "llvm")]
     Fuzz(fuzz::Args),
+    /// Show the estimated cost of each instruction, beside llvm-mca's
+    #[cfg(feature = "llvm")]
+    Cost(cost::Args),
     /// Make a cost table for a CPU, with llc and llvm-mca
     Calibrate(calibrate::Args),
     /// Show what is installed, and how to get what is missing
@@ -63,6 +68,8 @@ impl Command {
             Command::Test(args) => test::run(args),
             #[cfg(feature = "llvm")]
             Command::Fuzz(args) => fuzz::run(args),
+            #[cfg(feature = "llvm")]
+            Command::Cost(args) => cost::run(args),
             Command::Calibrate(args) => calibrate::run(args),
             Command::Doctor(args) => doctor::run(args),
             Command::Generate(args) => generate::run(args),

@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Outcome {
 
 static IS_READING: AtomicBool = AtomicBool::new(false);
 
-fn last_word(cause: &str) {
+pub(super) fn last_word(cause: &str) {
     let what = match IS_READING.load(Ordering::Relaxed) {
         true => "the input is damaged or nested too deeply, and stopped LLVM's reader",
         false => "the input is damaged, or this is an internal failure",

@@ -23,6 +23,7 @@ mod dump;
 mod error;
 mod handle;
 mod import;
+mod listing;
 mod lookup;
 mod module;
 mod overflow;
@@ -37,6 +38,7 @@ mod tests;
 mod types;
 
 pub use error::Error;
+pub use listing::{Line, Listing};
 pub use module::Module;
 pub use pass::{Pass, Settings};
 pub use process::{own_process, version};

@@ -6,6 +6,8 @@
 
 mod build;
 mod prepare;
+#[cfg(test)]
+mod tests;
 mod web;
 mod widths;
 

@@ -1,0 +1,104 @@
+//! A module's instructions, each with what the cost model makes of it.
+
+use llvm_sys::LLVMAttributeFunctionIndex;
+use llvm_sys::core::LLVMRemoveStringAttributeAtIndex;
+use rustc_hash::FxHashMap;
+
+use super::handle::Value;
+use super::import::{Tables, import};
+use super::target::Models;
+use super::{Error, Module, Settings};
+use crate::cost::{Cost, CostModel, Machine, Place, Site, estimate};
+use crate::ir::Id;
+use crate::ir::function::Origin;
+use crate::region::Flow;
+
+/// One function.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub name: String,
+    /// `None` if IR instructions were counted.
+    pub machine: Option<Machine>,
+    pub lines: Vec<Line>,
+}
+
+/// A label or an instruction, as LLVM prints it.
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub text: String,
+    /// `None` for what eqfold does not price, such as a load, a call or a branch.
+    pub cost: Option<Cost>,
+}
+
+impl Listing {
+    pub fn total(&self) -> u64 {
+        self.lines.iter().filter_map(|line| line.cost).map(u64::from).sum()
+    }
+}
+
+impl Module {
+    /// Prices each function that `settings` choose.
+    pub fn listings(&self, settings: &Settings) -> Result<Vec<Listing>, Error> {
+        let is_chosen =
+            |function: &Value| settings.only.is_empty() || settings.only.contains(&function.name());
+        let functions: Vec<Value> = self.functions().filter(is_chosen).collect();
+        let (models, mut tables) = (Models::new(&self.triple(), &functions, settings)?, Tables::default());
+        Ok(functions.iter().map(|&function| list(function, models.of(function), &mut tables)).collect())
+    }
+
+    /// Lets the CPU that `llc` is given hold for every function.
+    pub fn forget_cpus(&mut self) {
+        for (function, key) in
+            self.functions().flat_map(|function| [(function, c"target-cpu"), (function, c"tune-cpu")])
+        {
+            let length = key.count_bytes() as u32;
+            unsafe {
+                LLVMRemoveStringAttributeAtIndex(
+                    function.raw(),
+                    LLVMAttributeFunctionIndex,
+                    key.as_ptr(),
+                    length,
+                )
+            };
+        }
+    }
+}
+
+fn list(handle: Value, costs: &dyn CostModel, tables: &mut Tables) -> Listing {
+    let snapshot = import(handle, tables);
+    let (function, flow) = (&snapshot.function, Flow::new(&snapshot.function.blocks));
+    let mut known_uses = vec![0; function.values.len()];
+    function
+        .values
+        .nodes()
+        .iter()
+        .flat_map(|node| node.args())
+        .for_each(|&arg| known_uses[usize::from(arg)] += 1);
+    let site = |id: Id| {
+        let info = function.info(id);
+        let place = Place { usage: info.usage, in_loop: flow.loop_header(info.block).is_some() };
+        let is_needed = known_uses[usize::from(id)] < info.uses;
+        (info.origin != Origin::Expression).then_some(Site { place, block: info.block, is_needed })
+    };
+    let mut by_instruction: FxHashMap<Value, Cost> = FxHashMap::default();
+    for ((id, node), cost) in function.values.iter().zip(estimate(costs, &function.values, site)) {
+        if !node.args().is_empty() {
+            let total = by_instruction.entry(snapshot.values[usize::from(id)]).or_default();
+            // The steps of one instruction count once as IR.
+            *total = if costs.counts_ir() { cost.max(*total) } else { cost + *total };
+        }
+    }
+    // Printing instructions one by one would number the function's values anew for each.
+    let (text, mut instructions) = (handle.text(), handle.blocks().flat_map(|block| block.instructions()));
+    let body = text.lines().skip_while(|line| !line.starts_with("define ")).skip(1);
+    let line = |text: &str| {
+        let starts_instruction = text.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ']']));
+        let instruction = starts_instruction.then(|| instructions.next()).flatten();
+        Line {
+            text: text.into(),
+            cost: instruction.and_then(|instruction| by_instruction.get(&instruction).copied()),
+        }
+    };
+    let lines = body.filter(|line| !line.is_empty() && *line != "}").map(line).collect();
+    Listing { name: handle.name(), machine: costs.machine().cloned(), lines }
+}
