@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::cost::{Cost, CostModel, Operation, Place};
-use crate::engine::{Budget, Effort, Outcome, Solver, Statistics};
+use crate::engine::{Budget, Effort, Outcome, Solver};
 use crate::extract::Solution;
 use crate::ir::function::{Edit, Function, Phi, Replacement};
 use crate::ir::{Id, Op, Term};
@@ -74,8 +74,7 @@ impl Optimizer {
     }
 
     pub fn solver<'a>(&'a self, costs: &'a dyn CostModel) -> Solver<'a> {
-        let (budget, counts_rules) = (self.budget(), self.options.counts_rules);
-        Solver { rules: &self.rules, costs, budget, counts_rules, statistics: Statistics::default() }
+        Solver::new(&self.rules, costs, self.budget(), self.options.counts_rules)
     }
 
     /// The changes for each job, last root first. Any subset of them can be committed together.

@@ -22,7 +22,8 @@ pub struct TestReport {
 pub fn run(rules: &RuleSet, is_chosen: impl Fn(usize) -> bool) -> Result<TestReport, Error> {
     let options = Options { counts_rules: true, ..Options::default() };
     let together = Optimizer::new(rules.clone(), options.clone());
-    let budget = Some(Budget { splits: 0, uses_reasoners: false, ..Effort::Default.budget() });
+    let budget =
+        Some(Budget { splits: 0, lone_detours: 3, uses_reasoners: false, ..Effort::Default.budget() });
     let mut alone = Optimizer::new(rules.clone(), Options { budget, ..options });
     let (mut report, mut fired) = (TestReport::default(), vec![false; rules.families.len()]);
     for source in (0..rules.sources.len()).filter(|&source| is_chosen(source)) {

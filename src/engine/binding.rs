@@ -12,6 +12,8 @@ pub struct Match {
     pub members: [u32; MAX_SLOTS],
     /// The left side refines the root, and may not equal it.
     pub is_weak: bool,
+    /// The most behind any of the members.
+    pub detours: u8,
 }
 
 /// What stopped a rule whose operations matched.

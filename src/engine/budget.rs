@@ -17,13 +17,29 @@ pub struct Budget {
     pub region_size: usize,
     /// Operations between the root and an input.
     pub region_depth: usize,
+    /// Operations in a row that a region looks into although they have other users.
+    pub shared_depth: usize,
     /// Dominating conditions in a region.
     pub facts: usize,
     /// Operations that each of those brings along.
     pub fact_size: usize,
     /// Nodes that rules may add to the e-graph.
     pub nodes: usize,
-    /// Matches tried in one saturation.
+    /// The same, for each instruction that the region stands to remove.
+    pub nodes_per_instruction: usize,
+    /// Rewrites in a row that make a term no smaller.
+    pub detours: u8,
+    /// The same, in a region that stands to remove one instruction only.
+    pub lone_detours: u8,
+    /// The same, before a condition that is split on.
+    pub split_detours: u8,
+    /// The same as `matches`, for each instruction that the region stands to remove.
+    pub matches_per_instruction: usize,
+    /// Iterations in each case of a condition.
+    pub case_iterations: usize,
+    /// The same as `proof_steps`, for a guard.
+    pub guard_steps: usize,
+    /// Matches tried in a region, its cases included.
     pub matches: usize,
     pub iterations: usize,
     /// Conditions whose two cases are simplified apart.
@@ -44,6 +60,14 @@ impl Effort {
             facts: 6,
             fact_size: 6,
             nodes: 200,
+            shared_depth: 3,
+            nodes_per_instruction: 24,
+            detours: 3,
+            lone_detours: 1,
+            split_detours: 1,
+            matches_per_instruction: 400,
+            case_iterations: 4,
+            guard_steps: 24,
             matches: 4000,
             iterations: 6,
             splits: 4,
@@ -71,6 +95,14 @@ impl Effort {
                 facts: 12,
                 fact_size: 10,
                 nodes: 2000,
+                shared_depth: 8,
+                nodes_per_instruction: 200,
+                detours: 6,
+                lone_detours: 4,
+                split_detours: 3,
+                matches_per_instruction: 4000,
+                case_iterations: 6,
+                guard_steps: 100,
                 matches: 60_000,
                 iterations: 10,
                 splits: 6,
@@ -87,6 +119,26 @@ impl Effort {
             Effort::Fast => 2,
             Effort::Default => 4,
             Effort::Max => 8,
+        }
+    }
+}
+
+/// One region's share of a budget. The more there is to gain, the more it may try.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Allowance {
+    pub nodes: usize,
+    /// Those that are left.
+    pub matches: usize,
+    pub detours: u8,
+}
+
+impl Allowance {
+    /// For a region that stands to remove `stake` nodes.
+    pub fn new(budget: &Budget, stake: usize) -> Allowance {
+        Allowance {
+            nodes: budget.nodes.min(stake * budget.nodes_per_instruction),
+            matches: budget.matches.min(stake * budget.matches_per_instruction),
+            detours: if stake > 1 { budget.detours } else { budget.lone_detours },
         }
     }
 }

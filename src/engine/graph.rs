@@ -42,6 +42,24 @@ pub struct Class {
     refinements: Range<u32>,
 }
 
+/// Where a member comes from, which limits what may come from it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lineage {
+    /// It stems from an instruction that stays. That has a region of its own, and here it only needs
+    /// its usual spellings.
+    pub is_context: bool,
+    /// The rewrites behind it that made a term no smaller, less those that did.
+    pub detours: u8,
+}
+
+impl Lineage {
+    /// That of what a rewrite adds, or `None` if that would take more detours than `limit`.
+    pub fn after(self, shrinks: bool, limit: u8) -> Option<Lineage> {
+        let detours = if shrinks { self.detours.saturating_sub(1) } else { self.detours + 1 };
+        (detours <= if self.is_context { 1 } else { limit }).then_some(Lineage { detours, ..self })
+    }
+}
+
 /// A node in its class.
 #[derive(Clone, Copy, Debug)]
 pub struct Member {
@@ -53,6 +71,7 @@ pub struct Member {
     pub proven: Flags,
     pub changed_at: Time,
     pub analysed_at: Time,
+    pub lineage: Lineage,
     /// It has a constant value for some reason other than its operands, and so says something of them.
     pub is_fact: bool,
     /// Another member does all that it does.
@@ -105,6 +124,9 @@ pub struct Graph {
     has_news: bool,
     now: Time,
     pub steps: Vec<Step>,
+    /// What the members that are added next get.
+    pub lineage: Lineage,
+    pub guard_steps: usize,
     /// When the last member became a fact.
     pub learned_at: Time,
     pub inquiry: Inquiry,
@@ -136,6 +158,8 @@ impl Graph {
             now: 1,
             steps: Vec::new(),
             learned_at: 0,
+            lineage: Lineage::default(),
+            guard_steps: 0,
             inquiry: Inquiry::default(),
             matched_at: 0,
             is_contradictory: false,
@@ -317,6 +341,7 @@ impl Graph {
             proven,
             changed_at,
             analysed_at: 0,
+            lineage: self.lineage,
             is_fact,
             is_redundant,
         });
@@ -443,9 +468,14 @@ impl Graph {
                 classes[usize::from(member.class)].ops = 0;
             }
             match members[first..kept].iter_mut().find(|twin| twin.node == member.node) {
-                Some(twin) if twin.proven.contains(member.proven) => {}
+                Some(twin) if twin.proven.contains(member.proven) && twin.lineage <= member.lineage => {}
                 Some(twin) => {
-                    *twin = Member { proven: twin.proven | member.proven, changed_at: now, ..*twin }
+                    *twin = Member {
+                        proven: twin.proven | member.proven,
+                        lineage: twin.lineage.min(member.lineage),
+                        changed_at: now,
+                        ..*twin
+                    }
                 }
                 None => {
                     members[kept] = member;

@@ -10,8 +10,6 @@ use crate::analysis::implied::{self, Given};
 use crate::ir::{Constant, Id, Node, Op, Signature, Type};
 use crate::region::Problem;
 
-/// Guards are asked far more often than comparisons, and most are simple.
-const GUARD_STEPS: usize = 24;
 const MAX_FAILURES: usize = 8;
 const MAX_GIVEN: usize = 32;
 
@@ -89,7 +87,7 @@ impl<'a> Supposed<'a> {
     /// Whether `condition`, which depends on these `inputs`, is shown to be true or poison.
     pub fn proves(&self, condition: Id, inputs: u64) -> bool {
         let question = self.get(condition).map_or(implied::condition(condition), |supposed| supposed.0);
-        implied::proves(self, &self.graph.facts_about(inputs), &question, GUARD_STEPS)
+        implied::proves(self, &self.graph.facts_about(inputs), &question, self.graph.guard_steps)
     }
 }
 

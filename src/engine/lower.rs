@@ -1,5 +1,6 @@
 //! Puts a problem into an e-graph, together with its hypothesis.
 
+use super::Budget;
 use super::graph::{Graph, Reason};
 use super::implication::Inquiry;
 use crate::ir::{Constant, Flags, Id, Op};
@@ -12,6 +13,7 @@ pub struct Lowered<'a> {
     pub ids: Vec<Id>,
     /// The inputs that are taken not to be poison only because a solution will freeze them.
     pub frozen: Vec<Id>,
+    owned: Vec<bool>,
 }
 
 /// A mask such as `0x00ff00ff` shows code that works on narrower lanes within each lane. Rules may say so
@@ -23,9 +25,10 @@ fn masks_fields(constant: &Constant) -> bool {
 
 impl<'a> Lowered<'a> {
     /// With `may_freeze`, inputs whose poison the root might hide are taken to be frozen.
-    pub fn new(problem: &'a Problem, may_freeze: bool) -> (Lowered<'a>, Graph) {
+    pub fn new(problem: &'a Problem, may_freeze: bool, budget: &Budget) -> (Lowered<'a>, Graph) {
         let term = &problem.term;
         let mut graph = Graph::new(problem.endian);
+        graph.guard_steps = budget.guard_steps;
         graph.is_loose = term.nodes().iter().any(|node| node.is_loose());
         let is_vector = term[problem.root].ty.is_vector();
         graph.is_lanewise = is_vector
@@ -37,9 +40,15 @@ impl<'a> Lowered<'a> {
         // Where the root is poison anything will do, but poison is per lane.
         let assumes_root = !graph.is_loose && (!is_vector || graph.is_lanewise);
         let defined = defined_nodes(problem, assumes_root);
-        let mut lowered = Lowered { problem, ids: Vec::with_capacity(term.len()), frozen: Vec::new() };
+        let mut lowered = Lowered {
+            problem,
+            ids: Vec::with_capacity(term.len()),
+            frozen: Vec::new(),
+            owned: owned_nodes(problem),
+        };
         let mut hides_poison = false;
         for ((id, node), &is_defined) in term.iter().zip(&defined) {
+            graph.lineage.is_context = !lowered.owned[usize::from(id)];
             let class = match term.constant(id) {
                 Some(constant) => graph.add_constant(constant.clone()),
                 None => graph.add(node.map_args(|arg| lowered.id(arg)), is_defined),
@@ -76,6 +85,11 @@ impl<'a> Lowered<'a> {
         self.ids[usize::from(node)]
     }
 
+    /// How many nodes go if the root is replaced.
+    pub fn stake(&self) -> usize {
+        self.owned.iter().filter(|&&is_owned| is_owned).count()
+    }
+
     pub fn root(&self) -> Id {
         self.id(self.problem.root)
     }
@@ -95,6 +109,7 @@ impl<'a> Lowered<'a> {
     fn add_plain_copies(&self, graph: &mut Graph, defined: &[bool]) {
         let mut plain = self.ids.clone();
         for (id, node) in self.problem.term.iter().filter(|&(id, _)| !defined[usize::from(id)]) {
+            graph.lineage.is_context = !self.owned[usize::from(id)];
             let copy = node.map_args(|arg| plain[usize::from(arg)]).with_flags(Flags::NONE);
             plain[usize::from(id)] = match (node.op, self.problem.term.constant(id)) {
                 (Op::Input, _) => continue,
@@ -106,6 +121,18 @@ impl<'a> Lowered<'a> {
             graph.refine(self.id(id), plain[usize::from(id)], Reason::Weakened);
         }
     }
+}
+
+/// The nodes that go if the root is replaced, parts included.
+fn owned_nodes(problem: &Problem) -> Vec<bool> {
+    let mut owned = vec![false; problem.term.len()];
+    for (id, node) in problem.term.iter().rev() {
+        owned[usize::from(id)] |= matches!(problem.role(id), Role::Owned | Role::Expression);
+        for &part in node.args().iter().filter(|&&arg| problem.role(arg) == Role::Part) {
+            owned[usize::from(part)] |= owned[usize::from(id)];
+        }
+    }
+    owned
 }
 
 /// The nodes that are not poison if the facts hold and, with `assumes_root`, the root is not.

@@ -21,6 +21,8 @@ struct Progress {
     is_weak: bool,
     /// Something that was bound has changed since the last search.
     is_new: bool,
+    /// The most behind any member that was bound.
+    detours: u8,
 }
 
 struct Search<'a, F> {
@@ -40,15 +42,22 @@ pub fn search(
     since: Time,
     on_match: impl FnMut(&mut Graph, u32, &Match) -> bool,
 ) {
-    let found = Match { classes: [Id::default(); MAX_SLOTS], members: [0; MAX_SLOTS], is_weak: false };
+    let found =
+        Match { classes: [Id::default(); MAX_SLOTS], members: [0; MAX_SLOTS], is_weak: false, detours: 0 };
     let mut search = Search { graph, tree, since, found, on_match, is_stopped: false };
     for index in 0..search.graph.members().len() {
         let member = &search.graph.members()[index];
+        let is_spent = member.lineage.is_context && member.lineage.detours > 0;
         // Nothing beats a constant, but a fact in another form may say more.
-        if search.graph.constant(member.class).is_none() || member.is_fact {
+        if !is_spent && (search.graph.constant(member.class).is_none() || member.is_fact) {
             search.found.classes[0] = member.class;
             let is_new = search.graph.class(member.class).changed_at > since;
-            search.enter(tree.state(Tree::ROOT), index, None, Progress { slot: 0, is_weak: false, is_new });
+            search.enter(
+                tree.state(Tree::ROOT),
+                index,
+                None,
+                Progress { slot: 0, is_weak: false, is_new, detours: 0 },
+            );
         }
     }
 }
@@ -62,7 +71,13 @@ impl<F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, F> {
             return;
         };
         self.found.members[at.slot] = index as u32;
-        let at = Progress { slot: at.slot + 1, is_new: at.is_new || member.changed_at > self.since, ..at };
+        let detours = at.detours.max(member.lineage.detours);
+        let at = Progress {
+            slot: at.slot + 1,
+            detours,
+            is_new: at.is_new || member.changed_at > self.since,
+            ..at
+        };
         match *node.args() {
             [a] => self.visit(next, Some(&Pending { class: a, rest }), at),
             [a, b] => {
@@ -87,7 +102,7 @@ impl<F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, F> {
         let state = self.tree.state(state);
         let Some(&Pending { class, rest }) = pending else {
             for &rule in state.rules.iter().filter(|_| at.is_new) {
-                self.found.is_weak = at.is_weak;
+                (self.found.is_weak, self.found.detours) = (at.is_weak, at.detours);
                 self.is_stopped = self.is_stopped || !(self.on_match)(self.graph, rule, &self.found);
             }
             return;
@@ -136,6 +151,9 @@ impl<F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, F> {
     }
 
     fn passes(&self, test: Test, class: Id) -> bool {
+        if test == Test::Bool {
+            return self.graph.class(class).ty.is_bool();
+        }
         let Some(constant) = self.graph.constant(class) else {
             return matches!(test, Test::Any | Test::Same(_));
         };
@@ -147,7 +165,7 @@ impl<F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, F> {
             Test::One => is_all(1),
             Test::AllOnes => is_all(low_bits(constant.ty().width())),
             Test::Poison => constant.is_poison(),
-            Test::Op(_) => false,
+            Test::Bool | Test::Op(_) => false,
         }
     }
 }

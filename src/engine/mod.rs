@@ -15,8 +15,9 @@ mod statistics;
 use std::sync::Arc;
 
 use binding::{Binding, Obstacle};
+use budget::Allowance;
 pub use budget::{Budget, Effort};
-pub use graph::{Class, Graph, Member, Reason, Step};
+pub use graph::{Class, Graph, Lineage, Member, Reason, Step};
 pub use lower::Lowered;
 pub use statistics::{RuleCounts, Statistics, Stop};
 
@@ -40,9 +41,20 @@ pub struct Solver<'a> {
     /// Whether to keep counts for each rule.
     pub counts_rules: bool,
     pub statistics: Statistics,
+    allowance: Allowance,
 }
 
-impl Solver<'_> {
+impl<'a> Solver<'a> {
+    pub fn new(
+        rules: &'a RuleSet,
+        costs: &'a dyn CostModel,
+        budget: Budget,
+        counts_rules: bool,
+    ) -> Solver<'a> {
+        let (statistics, allowance) = Default::default();
+        Solver { rules, costs, budget, counts_rules, statistics, allowance }
+    }
+
     pub fn solve(mut self, problem: &Problem) -> Outcome {
         // Freezing inputs only adds to what can be found, so one attempt settles most problems.
         let (lowered, graph) = self.explore(problem, true);
@@ -58,8 +70,10 @@ impl Solver<'_> {
 
     /// The saturated graph of `problem`.
     pub fn explore<'p>(&mut self, problem: &'p Problem, may_freeze: bool) -> (Lowered<'p>, Graph) {
-        let (lowered, mut graph) = Lowered::new(problem, may_freeze);
-        let mut stop = self.saturate(&mut graph, Some(lowered.root()), self.budget.nodes);
+        let (lowered, mut graph) = Lowered::new(problem, may_freeze, &self.budget);
+        self.allowance = Allowance::new(&self.budget, lowered.stake());
+        let mut stop =
+            self.saturate(&mut graph, Some(lowered.root()), self.allowance.nodes, self.budget.iterations);
         if !matches!(stop, Stop::Solved | Stop::Contradiction) {
             stop = self.split(&mut graph, &lowered, self.budget.split_depth).unwrap_or(stop);
         }
@@ -80,9 +94,14 @@ impl Solver<'_> {
     }
 
     /// Applies rules until nothing is new or `goal` is a constant, adding at most `room` nodes.
-    fn saturate(&mut self, graph: &mut Graph, goal: Option<Id>, room: usize) -> Stop {
-        let (node_limit, mut matches_left) = (graph.size() + room, self.budget.matches);
-        let mut iterations_left = self.budget.iterations;
+    fn saturate(
+        &mut self,
+        graph: &mut Graph,
+        goal: Option<Id>,
+        room: usize,
+        mut iterations_left: usize,
+    ) -> Stop {
+        let node_limit = graph.size() + room;
         loop {
             graph.settle();
             if graph.decide_comparisons(self.budget.proof_steps) {
@@ -92,28 +111,33 @@ impl Solver<'_> {
                 return Stop::Contradiction;
             } else if goal.is_some_and(|goal| graph.constant(graph.find(goal)).is_some()) {
                 return Stop::Solved;
-            } else if matches_left == 0 {
+            } else if self.allowance.matches == 0 {
                 return Stop::Matches;
             } else if graph.now() == graph.matched_at {
                 return if graph.size() < node_limit { Stop::Saturated } else { Stop::Nodes };
             } else if iterations_left == 0 {
                 return Stop::Iterations;
             }
-            self.apply_rules(graph, node_limit, &mut matches_left);
+            self.apply_rules(graph, node_limit);
             iterations_left -= 1;
         }
     }
 
-    fn apply_rules(&mut self, graph: &mut Graph, node_limit: usize, matches_left: &mut usize) {
+    fn apply_rules(&mut self, graph: &mut Graph, node_limit: usize) {
         self.statistics.iterations += 1;
         let now = graph.now();
         let since = std::mem::replace(&mut graph.matched_at, now);
         if self.budget.uses_reasoners {
-            reasoners::run(graph, since, node_limit);
+            reasoners::run(graph, since, node_limit, self.allowance.detours);
         }
         matcher::search(graph, &self.rules.tree, since, |graph, number, found| {
-            let (root, size) = (graph.members()[found.members[0] as usize].id, graph.size());
-            let outcome = Binding::new(graph, &self.rules.rules[number as usize], found)
+            let (rule, root) =
+                (&self.rules.rules[number as usize], &graph.members()[found.members[0] as usize]);
+            let lineage = Lineage { detours: found.detours, ..root.lineage };
+            let Some(lineage) = lineage.after(rule.shrinks, self.allowance.detours) else { return true };
+            let (root, size) = (root.id, graph.size());
+            graph.lineage = lineage;
+            let outcome = Binding::new(graph, rule, found)
                 .and_then(|binding| binding.apply(graph, root, Reason::Rule(number), size < node_limit));
             if self.counts_rules {
                 let counts = self.statistics.rules.entry(number).or_default();
@@ -123,8 +147,8 @@ impl Solver<'_> {
                 counts.nodes_added += (graph.size() - size) as u64;
                 counts.unions += u64::from(outcome == Ok(true));
             }
-            *matches_left -= 1;
-            *matches_left > 0
+            self.allowance.matches -= 1;
+            self.allowance.matches > 0
         });
     }
 }

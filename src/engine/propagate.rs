@@ -44,6 +44,7 @@ impl Graph {
         }
         let (node, class) = (member.node.map_args(|arg| self.find(arg)), self.find(member.class));
         let member = Member { node, class, ..*member };
+        self.lineage = member.lineage;
         if !node.args().is_empty() {
             let is_informed = self.flow_up(index, &member);
             if self.class(self.find(class)).is_defined {

@@ -3,7 +3,7 @@
 //! If a class is poison whenever the condition is, it may be replaced by whatever may replace it in
 //! both cases, or by a select of its cheapest term in each.
 
-use super::graph::{Graph, Member, Reason};
+use super::graph::{Graph, Lineage, Member, Reason};
 use super::lower::Lowered;
 use super::{Solver, Stop};
 use crate::extract::Extractor;
@@ -26,11 +26,14 @@ fn conditions(graph: &Graph, node: &Node) -> impl Iterator<Item = (Id, u64)> + u
 }
 
 /// The conditions whose cases may tell something, those of the outermost original operations first.
-fn candidates(graph: &Graph, lowered: &Lowered<'_>) -> Vec<Id> {
+fn candidates(graph: &Graph, lowered: &Lowered<'_>, detours: u8) -> Vec<Id> {
     let mut found = Vec::new();
     let mut repeated = None;
     let last_original = lowered.ids.iter().copied().max().unwrap_or_default();
-    for member in graph.members().iter().filter(|member| graph.constant(member.class).is_none()) {
+    let is_near = |member: &&Member| !member.lineage.is_context && member.lineage.detours <= detours;
+    for member in
+        graph.members().iter().filter(is_near).filter(|member| graph.constant(member.class).is_none())
+    {
         for (condition, beside) in conditions(graph, &member.node) {
             let class = graph.class(condition);
             let elsewhere =
@@ -68,9 +71,11 @@ impl Solver<'_> {
         }
         for _ in 0..self.budget.splits {
             let is_open = |&condition: &Id| done.iter().all(|&old| graph.find(old) != condition);
-            let Some(condition) = candidates(graph, lowered).into_iter().find(is_open) else { break };
+            let next = candidates(graph, lowered, self.budget.split_detours).into_iter().find(is_open);
+            let Some(condition) = next.filter(|_| self.allowance.matches > 0) else { break };
             let cases = [true, false].map(|value| self.case(graph, lowered, condition, value, depth));
             let steps = graph.steps.len();
+            graph.lineage = Lineage::default();
             done.push(condition);
             if let Some(impossible) = cases.iter().position(|case| case.is_contradictory) {
                 let other =
@@ -82,7 +87,12 @@ impl Solver<'_> {
                 done.extend(twins);
             }
             if graph.steps.len() > steps {
-                stop = Some(self.saturate(graph, Some(lowered.root()), self.budget.nodes / 2));
+                stop = Some(self.saturate(
+                    graph,
+                    Some(lowered.root()),
+                    self.allowance.nodes / 2,
+                    self.budget.iterations,
+                ));
                 if matches!(stop, Some(Stop::Solved | Stop::Contradiction)) {
                     break;
                 }
@@ -103,7 +113,7 @@ impl Solver<'_> {
         let mut case = graph.clone();
         case.assume(condition, value);
         // Even once the root is a constant, it matters whether the other arm is that constant too.
-        self.saturate(&mut case, None, self.budget.nodes / 2);
+        self.saturate(&mut case, None, self.allowance.nodes / 2, self.budget.case_iterations);
         if !case.is_contradictory && case.constant(case.find(lowered.root())).is_none() {
             self.split(&mut case, lowered, depth - 1);
         }

@@ -97,7 +97,19 @@ impl<'a> Cutter<'a> {
         let parts = if self.function.values[root].op == Op::Shuffle { 2 } else { 1 };
         self.grow(0, parts * self.budget.region_size);
         self.find_owned(root);
-        self.gather_facts(root);
+        // Sums and addresses are most of real code, and they fold on their own shape or not at all.
+        let is_plain = self.owned().all(|node| matches!(node.op, Op::PtrAdd | Op::Gep | Op::Add | Op::Hedge));
+        let is_lone = self.owned().count() == 1;
+        self.trim_shared(
+            self.budget
+                .shared_depth
+                .saturating_sub(usize::from(is_lone) * (1 + usize::from(is_plain)))
+                .max(1),
+        );
+        self.known.clear();
+        if !is_plain {
+            self.gather_facts(root);
+        }
         self.write(root);
         for (value, _) in self.reached.drain(..) {
             let mark = &mut self.marks[usize::from(value)];
@@ -180,10 +192,34 @@ impl<'a> Cutter<'a> {
         }
     }
 
+    fn owned(&self) -> impl Iterator<Item = &Node> {
+        let owned = self.reached.iter().filter(|&&(value, _)| self.marks[usize::from(value)].is_owned);
+        owned.map(|&(value, _)| &self.function.values[value])
+    }
+
+    /// Lets go of what lies more than `limit` operations below the instructions that the region owns.
+    fn trim_shared(&mut self, limit: usize) {
+        const FAR: usize = usize::MAX;
+        self.reached.iter_mut().for_each(|(_, depth)| *depth = FAR);
+        for place in (0..self.reached.len()).rev() {
+            let (value, depth) = self.reached[place];
+            let (node, mark) = (&self.function.values[value], &mut self.marks[usize::from(value)]);
+            let is_whole = self.function.info(value).origin != Origin::Part;
+            let is_step = is_whole && !matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract);
+            let below = if mark.is_owned { 0 } else { depth.saturating_add(is_step.into()) };
+            mark.is_open &= below <= limit;
+            mark.is_reached = mark.is_owned || depth != FAR;
+            for &arg in node.args().iter().filter(|_| mark.is_open) {
+                let operand = self.reached[..place].partition_point(|&(other, _)| other < arg);
+                self.reached[operand].1 = self.reached[operand].1.min(below);
+            }
+        }
+        self.reached.retain(|&(value, _)| self.marks[usize::from(value)].is_reached);
+    }
+
     /// Takes in the conditions on the region's values, then those on the conditions' own values.
     fn gather_facts(&mut self, root: Id) {
         let (block, own) = (self.function.info(root).block, self.reached.len());
-        self.known.clear();
         let mut next = 0;
         while next < self.reached.len() && self.known.len() < self.budget.facts {
             let (value, _) = self.reached[if next < own { own - 1 - next } else { next }];

@@ -54,6 +54,8 @@ pub struct Rule {
     pub slots: Vec<PatternId>,
     /// For each variable, the first slot that binds it.
     pub variable_slots: Vec<u8>,
+    /// The right side has fewer operations than the left.
+    pub shrinks: bool,
 }
 
 /// The parts of `(rule NAME [:KEYWORD FORM]... LEFT = RIGHT [:KEYWORD FORM]...)`.
@@ -142,7 +144,12 @@ impl<'a> RuleForm<'a> {
             return Err(self.family.span.error("this rule has too many distinct types"));
         }
         let variant = variant.iter().map(|(_, form)| form.to_string()).collect::<Vec<_>>().join(" ");
+        let size = |side| {
+            let nodes = patterns.preorder(side, PatternNode::is_constant).into_iter().map(|id| &patterns[id]);
+            nodes.filter(|node| !node.is_constant() && matches!(node.pattern, Pattern::Apply { .. })).count()
+        };
         Ok(Rule {
+            shrinks: size(right) < size(left),
             family,
             variant,
             relation: self.relation,

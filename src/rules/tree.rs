@@ -4,9 +4,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pattern::{Binds, Literal, Pattern};
+use super::pattern::{Binds, Literal, Pattern, Scalars};
 use super::rule::Rule;
-use crate::ir::Op;
+use crate::ir::{Op, Type};
 
 /// A state's place in the tree.
 pub type StateId = u32;
@@ -15,6 +15,7 @@ pub type StateId = u32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Test {
     Any,
+    Bool,
     /// The class that an earlier slot holds.
     Same(u8),
     Constant,
@@ -64,12 +65,14 @@ impl Rule {
     /// The test for one slot of the left side.
     pub fn test(&self, slot: usize) -> Test {
         let node = &self.patterns[self.slots[slot]];
+        let scalars = self.patterns.scalars[usize::from(node.scalar)];
         match node.pattern {
             Pattern::Variable(variable) => {
                 match (self.variable_slots[usize::from(variable)], node.depends_on) {
                     (_, Binds::Constant) => Test::Constant,
                     (_, Binds::Mask) => Test::Mask,
                     (first, Binds::Value) if usize::from(first) < slot => Test::Same(first),
+                    (_, Binds::Value) if scalars == Scalars::Fixed(Type::BOOL) => Test::Bool,
                     (_, Binds::Value) => Test::Any,
                 }
             }

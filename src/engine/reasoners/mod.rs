@@ -17,16 +17,18 @@ mod widths;
 
 use outline::Outline;
 
-use super::graph::{Graph, Member, Time};
+use super::graph::{Graph, Lineage, Member, Time};
 
 /// Shows each reasoner the members that are new, or whose operands have changed, since time `since`.
-pub fn run(graph: &mut Graph, since: Time, node_limit: usize) {
+pub fn run(graph: &mut Graph, since: Time, node_limit: usize, detours: u8) {
     let mut outline = Outline::new(graph);
+    outline.graph.lineage = Lineage { is_context: false, detours: 1 };
     lanes::run(&mut outline, since, node_limit);
     let inverses = inverses::Present::new(&outline);
     for index in 0..outline.graph.members().len() {
         let graph = &*outline.graph;
         let member = graph.members()[index];
+        let Some(lineage) = member.lineage.after(false, detours) else { continue };
         let has_changed = |&arg: &crate::ir::Id| {
             graph.class(arg).changed_at > since
                 || graph.members_of(arg).iter().any(|below| below.changed_at > since)
@@ -34,6 +36,7 @@ pub fn run(graph: &mut Graph, since: Time, node_limit: usize) {
         let is_open =
             !member.is_redundant && graph.constant(member.class).is_none() && graph.size() < node_limit;
         if is_open && (member.changed_at > since || member.node.args().iter().any(has_changed)) {
+            outline.graph.lineage = lineage;
             reason(&mut outline, &member);
             inverses::reason(&mut outline, &member, &inverses);
         }
