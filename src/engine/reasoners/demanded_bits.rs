@@ -86,24 +86,28 @@ impl Pruner<'_, '_> {
         let node = &definitions.first()?.node;
         match self.plainer_op(node, wanted) {
             Some(op) => Some(self.outline.add(op, node.ty, node.args())),
-            None => self.with_simpler_operands(node, wanted).or_else(|| self.as_inverse(node, wanted)),
+            None => {
+                self.with_simpler_operands(node, wanted).or_else(|| self.with_plainer_constant(node, wanted))
+            }
         }
     }
 
-    /// A complement or a negation with the `wanted` bits of `node`.
-    fn as_inverse(&mut self, node: &Node, wanted: u128) -> Option<Id> {
-        let (ty, all) = (node.ty, low_bits(node.ty.width()));
-        let (position, plain) = match node.op {
-            Op::Xor => (usize::from(self.outline.graph.constant(node.arg(0)).is_none()), all),
-            Op::Sub => (0, 0),
+    /// `node` with a constant that more rules match, and that gives the same `wanted` bits.
+    fn with_plainer_constant(&mut self, node: &Node, wanted: u128) -> Option<Id> {
+        let candidates = match node.op {
+            Op::Xor | Op::Add => 0..2,
+            Op::Sub => 0..1,
             _ => return None,
         };
-        let difference = self.outline.splat(node.arg(position))? ^ plain;
-        (difference != 0 && difference & self.demanded(node, wanted, position, [true; 3]) == 0).then(|| {
-            let mut args = [node.arg(0), node.arg(1)];
-            args[position] = self.outline.add_splat(ty, plain);
-            self.outline.add(node.op, ty, &args)
-        })
+        let (position, old) =
+            candidates.into_iter().find_map(|at| Some((at, self.outline.splat(node.arg(at))?)))?;
+        let (demanded, all) = (self.demanded(node, wanted, position, [false; 3]), low_bits(node.ty.width()));
+        let plainer =
+            if node.op == Op::Add { [old & !low_bits(demanded.trailing_zeros()); 2] } else { [0, all] };
+        let new = plainer.into_iter().find(|new| (new ^ old) & demanded == 0).filter(|&new| new != old)?;
+        let mut args = [node.arg(0), node.arg(1)];
+        args[position] = self.outline.add_splat(node.ty, new);
+        Some(self.outline.add(node.op, node.ty, &args))
     }
 
     /// An operand that has the `wanted` bits of `node` already.

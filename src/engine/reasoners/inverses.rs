@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::outline::{Outline, op_set};
 use crate::engine::graph::Member;
-use crate::ir::{Id, Node, Op, low_bits};
+use crate::ir::{Id, Node, Op, int_min, low_bits};
 
 /// How deep to push.
 const MAX_DEPTH: u32 = 5;
@@ -70,6 +70,8 @@ impl Inverse {
         use Op::*;
         let extends_bool = || outline.ty(node.arg(0)).is_bool();
         let takes_sign = || outline.splat(node.arg(1)) == Some((node.ty.width() - 1).into());
+        let has_negatable_divisor =
+            || outline.splat(node.arg(1)).is_some_and(|by| by != 1 && by != int_min(node.ty.width()));
         let opposite = |a, b| if node.op == a { b } else { a };
         smallvec![match (self, node.op) {
             (_, Add) => return smallvec![(Sub, FIRST), (Sub, SECOND)],
@@ -83,6 +85,9 @@ impl Inverse {
             (Negation, UCmp | SCmp) => (node.op, SWAPPED),
             (Negation, ZExt | SExt) if extends_bool() => (opposite(ZExt, SExt), &[Kept(0)][..]),
             (Negation, LShr | AShr) if takes_sign() => (opposite(LShr, AShr), UNCHANGED),
+            (Negation, SDiv) if has_negatable_divisor() => (SDiv, &[Kept(0), Inverted(1)][..]),
+            // The predicate lists the outcomes that give true.
+            (Complement, FCmp) => (FCmp, &[Inverted(0), Kept(1), Kept(2)][..]),
             (Complement, Sub) => (Add, FIRST),
             (Complement, And | Or) => (opposite(And, Or), BOTH),
             (Complement, UMin | UMax) => (opposite(UMin, UMax), BOTH),

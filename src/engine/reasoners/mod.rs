@@ -6,11 +6,14 @@ mod bit_moves;
 mod conditions;
 mod demanded_bits;
 mod formula;
+mod identities;
 mod inverses;
 mod lanes;
 mod logic;
 mod offsets;
 mod outline;
+mod regroup;
+mod sum;
 mod sums;
 mod tables;
 mod widths;
@@ -46,6 +49,7 @@ pub fn run(graph: &mut Graph, since: Time, node_limit: usize, detours: u8) {
 fn reason(outline: &mut Outline<'_>, member: &Member) {
     sums::reason(outline, member);
     logic::reason(outline, member);
+    regroup::reason(outline, member);
     demanded_bits::reason(outline, member);
     widths::reason(outline, member);
     bit_moves::reason(outline, member);

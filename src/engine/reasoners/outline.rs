@@ -73,6 +73,16 @@ impl<'g> Outline<'g> {
         self.graph.class(class).is_shared || self.graph.constant(class).is_some()
     }
 
+    /// Whether two classes may depend on a common input.
+    pub fn are_related(&self, a: Id, b: Id) -> bool {
+        self.graph.class(a).support & self.graph.class(b).support != 0
+    }
+
+    /// Whether `class` is in the snapshot, and was not added since.
+    pub fn is_readable(&self, class: Id) -> bool {
+        !self.graph.members_of(class).is_empty()
+    }
+
     pub fn ty(&self, class: Id) -> Type {
         self.graph.class(class).ty
     }
