@@ -291,21 +291,22 @@ impl Graph {
     pub fn add_with_proven(&mut self, node: Node, proven: Flags) -> Id {
         let node = node.map_args(|arg| self.find(arg));
         if node.args().iter().all(|&arg| self.class(arg).is_constant)
-            && let Some(constant) = self.fold(&node)
+            && let Some((constant, true)) = self.fold(&node)
         {
             return self.add_constant(constant);
         }
         self.insert(node, proven)
     }
 
-    /// A constant that may replace `node`, if constants may replace all of its operands.
-    pub fn fold(&self, node: &Node) -> Option<Constant> {
+    /// A constant that may replace `node`, if constants may replace all of its operands, and whether
+    /// the operation has no choice.
+    pub fn fold(&self, node: &Node) -> Option<(Constant, bool)> {
         let first = self.constant(*node.args().first()?)?;
         let mut args = [first; 3];
         for (constant, &arg) in args.iter_mut().zip(node.args()) {
             *constant = self.constant(arg)?;
         }
-        eval::fold(node.op, node.flags, node.ty, &args[..node.op.arity()], self.endian)
+        eval::choose(node.op, node.flags, node.ty, &args[..node.op.arity()], self.endian)
     }
 
     fn insert(&mut self, node: Node, proven: Flags) -> Id {

@@ -58,9 +58,9 @@ impl Graph {
     /// Gives whether more is known of the class than this member's operands tell.
     fn flow_up(&mut self, index: usize, member: &Member) -> bool {
         let Member { node, class, id, .. } = *member;
-        if let Some(constant) = self.fold(&node) {
+        if let Some((constant, is_only)) = self.fold(&node).filter(|&(_, is_only)| is_only || self.is_loose) {
             let folded = self.add_constant(constant);
-            if node.args().iter().all(|&arg| self.class(arg).is_constant) {
+            if is_only && node.args().iter().all(|&arg| self.class(arg).is_constant) {
                 self.unite(id, folded, Reason::Analysis("constant folding"));
             } else {
                 self.refine(id, folded, Reason::Analysis("constant folding"));

@@ -44,6 +44,7 @@ impl<'a> Divisions<'a> {
             let operands = match node.op {
                 Op::ZExt | Op::SExt | Op::Trunc | Op::Abs | Op::Mul | Op::And => node.args(),
                 Op::Shl | Op::LShr | Op::AShr => &node.args()[..1],
+                Op::Insert => &node.args()[1..2],
                 _ => &[],
             };
             let operands = other_than_zero(problem, node).unwrap_or(operands);
@@ -98,6 +99,19 @@ impl<'a> Divisions<'a> {
             || matches!(node.op, Op::ZExt | Op::SExt)
                 && flags.is_empty()
                 && self.is_nonzero(node.arg(0), choices)
+            || self.takes_nonzero_lanes(node, choices)
+    }
+
+    fn takes_nonzero_lanes(&self, node: &Node, choices: &Choices<'_>) -> bool {
+        let (Op::Shuffle | Op::Extract, [sources @ .., indices]) = (node.op, node.args()) else {
+            return false;
+        };
+        let lanes = choices[sources[0]].node.ty.lane_count() as u128;
+        let takes_from = |index: u128| sources.get(usize::try_from(index / lanes).ok()?);
+        let is_nonzero = |index: Option<u128>| {
+            index.and_then(takes_from).is_some_and(|source| self.nonzero.contains(source))
+        };
+        choices.constant(*indices).is_some_and(|indices| indices.lanes().all(is_nonzero))
     }
 
     /// `division` made safe by keeping the problem's own nodes for the operands of `member`.

@@ -209,6 +209,17 @@ fn lane_bits(lane: &Lane<Bits>) -> Option<u128> {
 
 /// The constant that an operation on constants is exactly equal to, if there is one.
 pub fn fold(op: Op, flags: Flags, ty: Type, args: &[&Constant], endian: Endian) -> Option<Constant> {
+    choose(op, flags, ty, args, endian).and_then(|(constant, is_only)| is_only.then_some(constant))
+}
+
+/// A constant that the operation may give, and whether it is the only one.
+pub fn choose(
+    op: Op,
+    flags: Flags,
+    ty: Type,
+    args: &[&Constant],
+    endian: Endian,
+) -> Option<(Constant, bool)> {
     let domain = Concrete::default();
     let step = Step::new(op, ty, flags, endian);
     let folded = if matches!(op, Op::Hedge | Op::Freeze) {
@@ -227,7 +238,7 @@ pub fn fold(op: Op, flags: Flags, ty: Type, args: &[&Constant], endian: Endian) 
     };
     let is_address =
         ty.is_ptr() && (folded.values().any(|bits| bits != 0) || op == Op::IntToPtr && !folded.is_poison());
-    (!is_address && !domain.has_chosen() && !flags.intersects(Flags::LOOSE)).then_some(folded)
+    (!is_address).then(|| (folded, !domain.has_chosen() && !flags.intersects(Flags::LOOSE)))
 }
 
 /// Every node's value, given the inputs by number, or `None` if the term has undefined behaviour.

@@ -59,6 +59,8 @@ pub struct ValueInfo {
     /// Each lane of the input is poison, or lies from the first bound up to the second, with wrapping
     /// and both included.
     pub range: Option<(u128, u128)>,
+    /// The input is poison, or has so many zeros at its low end.
+    pub trailing_zeros: u8,
     /// The input is a `freeze` of this value.
     pub freezes: Option<Id>,
     pub is_returned: bool,
@@ -73,6 +75,7 @@ impl ValueInfo {
             usage: Usage::Value,
             well_defined: false,
             range: None,
+            trailing_zeros: 0,
             freezes: None,
             is_returned: false,
         }

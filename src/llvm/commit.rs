@@ -11,7 +11,7 @@ use super::handle::Value;
 use super::import::Snapshot;
 use super::overflow;
 use super::spelling::sees_denormals;
-use super::types::Context;
+use super::types::{Context, sees_only_address};
 use crate::ir::function::{BlockId, Edit, Origin, Replacement};
 use crate::ir::{Id, Op, Term, Type};
 
@@ -93,7 +93,7 @@ impl<'a> Commit<'a> {
 
     /// Whether its terms are valid IR in this function.
     fn is_possible(&self, edit: &Edit) -> bool {
-        let function = &self.snapshot.function;
+        let (function, module) = (&self.snapshot.function, self.snapshot.handle.module());
         let is_phi = matches!(edit.replacement, Replacement::Phi { .. });
         let fits = |term: &Term| term[term.root()].ty == function.values[edit.root].ty;
         let is_valid = |term: &Term| {
@@ -101,6 +101,7 @@ impl<'a> Commit<'a> {
                 Op::Input if is_phi && node.number() == usize::from(edit.root) => true,
                 Op::Input => self.is_spelled(node.number().into(), node.ty),
                 op if self.snapshot.flushes_denormals && sees_denormals(op) => false,
+                op if op.is_cast() && !sees_only_address(op, term[node.arg(0)].ty, node.ty, module) => false,
                 Op::Gep
                     if term
                         .constant(node.arg(2))
@@ -234,6 +235,10 @@ impl<'a> Commit<'a> {
 
     /// Replaces the roots and deletes what has died. The snapshot is stale after this.
     pub fn finish(mut self) {
+        for filled in self.snapshot.filled.iter().filter(|_| !self.replacements.is_empty()) {
+            let constant = self.snapshot.function.values.constant(filled.constant).expect("it was filled in");
+            filled.user.set_operand(filled.operand, Context::of(filled.user).constant(constant));
+        }
         for (heir, root) in &self.heirs {
             unsafe { bridge::eqfold_inherit(heir.raw(), root.raw()) };
         }

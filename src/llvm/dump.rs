@@ -102,6 +102,7 @@ fn define(module: LLVMModuleRef, name: &std::ffi::CStr, problem: &Problem, origi
         sites: Default::default(),
         flushes_denormals: false,
         folds: Vec::new(),
+        filled: Vec::new(),
     }
 }
 

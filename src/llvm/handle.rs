@@ -65,6 +65,16 @@ impl Value {
         self.kind() == LLVMValueKind::LLVMPoisonValueKind
     }
 
+    pub fn is_undef(self) -> bool {
+        self.kind() == LLVMValueKind::LLVMUndefValueValueKind
+    }
+
+    /// Whether it is a constant vector with a global or an expression in it.
+    pub fn has_address_lanes(self) -> bool {
+        let is_address = |lane: Value| lane.bits().is_none() && !lane.is_poison() && !lane.is_undef();
+        self.kind() == LLVMValueKind::LLVMConstantVectorValueKind && self.operands().any(is_address)
+    }
+
     pub fn ty(self) -> LlvmType {
         LlvmType(unsafe { LLVMTypeOf(self.raw()) })
     }

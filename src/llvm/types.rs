@@ -3,10 +3,11 @@
 use llvm_sys::LLVMTypeKind::*;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
+use llvm_sys::target::{LLVMGetModuleDataLayout, LLVMPointerSizeForAS};
 
 use super::bridge;
 use super::handle::{LlvmType, Value};
-use crate::ir::{Constant, Kind, Type};
+use crate::ir::{Constant, Kind, Op, Type};
 
 /// `None` for a type that eqfold does not know.
 pub fn import_type(ty: LlvmType, module: LLVMModuleRef, null_is_valid: bool) -> Option<Type> {
@@ -29,6 +30,19 @@ pub fn import_type(ty: LlvmType, module: LLVMModuleRef, null_is_valid: bool) -> 
             Some(lane.with_lanes(lanes as u16))
         }
         _ => None,
+    }
+}
+
+/// Whether an operation leaves alone the bits that a pointer may have beyond its address.
+pub fn sees_only_address(op: Op, from: Type, to: Type, module: LLVMModuleRef) -> bool {
+    let is_plain = |pointer: Type| {
+        pointer.width()
+            == 8 * unsafe { LLVMPointerSizeForAS(LLVMGetModuleDataLayout(module), pointer.space.into()) }
+    };
+    match op {
+        Op::PtrToInt => to.bits <= from.bits || is_plain(from),
+        Op::IntToPtr => is_plain(to),
+        _ => true,
     }
 }
 

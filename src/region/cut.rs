@@ -260,6 +260,12 @@ impl<'a> Cutter<'a> {
 
     fn write(&mut self, root: Id) {
         let Cutter { function, survey, marks, region: Region { problem, values }, .. } = self;
+        // Elsewhere alignment is of no use, and would keep problems from repeating.
+        let sees_addresses = self
+            .reached
+            .iter()
+            .map(|&(value, _)| function.values[value].op)
+            .any(|op| matches!(op, Op::PtrToInt | Op::Eq | Op::Ne));
         problem.clear();
         values.clear();
         for &(value, _) in &self.reached {
@@ -271,7 +277,9 @@ impl<'a> Cutter<'a> {
             } else if mark.is_open || node.op == Op::Const {
                 problem.term.push_copy(&function.values, value, |arg| marks[usize::from(arg)].node)
             } else {
-                problem.inputs.push(Input::new(info.well_defined, survey.facts_of(value)));
+                let mut input = Input::new(info.well_defined, survey.facts_of(value));
+                input.trailing_zeros *= u8::from(sees_addresses || !node.ty.is_ptr());
+                problem.inputs.push(input);
                 problem.term.push(Node::input(node.ty, problem.inputs.len() - 1))
             };
             marks[usize::from(value)].node = id;

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Flow;
+use super::Input;
 use super::conditions::{Conditions, Edge, Test};
 use super::induction::{Mentions, Relation};
 use super::tidy::live_values;
@@ -56,8 +57,10 @@ impl<'a> Survey<'a> {
         let declared = |(id, node): (Id, &Node)| match (function.values.constant(id), function.info(id).range)
         {
             (Some(constant), _) => Facts::of_constant(constant),
-            (_, Some((low, high))) => Facts::in_range(node.ty, low, high),
-            _ => Facts::unknown(node.ty),
+            (_, range) => {
+                Input { well_defined: false, range, trailing_zeros: function.info(id).trailing_zeros }
+                    .facts(node.ty)
+            }
         };
         let facts = function.values.iter().map(declared).collect();
         let is_live = live_values(function);

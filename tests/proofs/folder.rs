@@ -90,7 +90,7 @@ fn symbolic(term: &Term, endian: Endian) -> Problem {
 
 /// Fails on any disagreement, and gives the operations that LLVM seldom or never folded.
 fn compare_with_llvm(endian: Endian, ops: &[Op]) -> Vec<Op> {
-let mut unfolded = Vec::new();
+    let mut unfolded = Vec::new();
     let (mut rng, solver) = (Rng::with_seed(1), Solver::default());
     let terms: Vec<Term> =
         ops.iter().flat_map(|&op| [op; CASES_PER_OPERATION]).map(|op| case(op, &mut rng)).collect();
@@ -136,8 +136,8 @@ fn every_operation_on_numbers() {
     use Signature::{Gep, IntToPtr, PtrAdd, PtrToInt};
     let is_numeric = |op: &Op| !matches!(op.signature(), PtrToInt | IntToPtr | PtrAdd | Gep);
     let ops: Vec<Op> = Op::ALL[Op::Add as usize..].iter().copied().filter(is_numeric).collect();
-// flags.rules vouches for these two.
-assert_eq!(compare_with_llvm(Endian::Little, &ops), [Op::UShlSat, Op::SShlSat]);
+    // flags.rules vouches for these two.
+    assert_eq!(compare_with_llvm(Endian::Little, &ops), [Op::UShlSat, Op::SShlSat]);
 }
 
 #[test]

@@ -5,6 +5,7 @@
 mod bit_moves;
 mod conditions;
 mod demanded_bits;
+mod float_widths;
 mod formula;
 mod identities;
 mod inverses;
@@ -56,4 +57,5 @@ fn reason(outline: &mut Outline<'_>, member: &Member) {
     conditions::reason(outline.graph, member);
     tables::reason(outline.graph, member);
     offsets::reason(outline, member);
+    float_widths::reason(outline, member);
 }

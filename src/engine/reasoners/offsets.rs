@@ -1,14 +1,15 @@
-//! Two pointers that are reached from one base compare as their offsets do.
+//! Two pointers that are reached from one base compare and subtract as their offsets do.
 //!
-//! The chains of steps may have any length, and it takes the flags of all of them to order the offsets.
+//! The chains of steps may have any length, and it takes the flags of all of them to rule out wrapping.
 
 use smallvec::SmallVec;
 
 use super::outline::{Outline, op_set};
-use crate::engine::graph::{Graph, Member, Reason};
+use crate::engine::graph::{Graph, Member};
 use crate::ir::{Constant, Flags, Id, Node, Op, Type, int_max, to_signed};
 
 const MAX_STEPS: usize = 8;
+const NAME: &str = "offsets from one base";
 
 /// A step from `base` by `index` times `stride` bytes.
 #[derive(Clone, Copy)]
@@ -19,36 +20,91 @@ struct Step {
     flags: Flags,
 }
 
+/// The steps to two pointers from the last one that both are reached from.
+struct Chains {
+    chains: [SmallVec<[Step; MAX_STEPS]>; 2],
+    /// The type of an offset.
+    ty: Type,
+}
+
 pub fn reason(outline: &mut Outline<'_>, member: &Member) {
+    match member.node.op {
+        Op::Eq | Op::Ne | Op::Ult | Op::Ule if outline.ty(member.node.arg(0)).is_ptr() => {
+            compare(outline, member)
+        }
+        Op::Sub => subtract(outline, member),
+        _ => None,
+    };
+}
+
+fn compare(outline: &mut Outline<'_>, member: &Member) -> Option<()> {
     let Node { op, ty, .. } = member.node;
-    if !matches!(op, Op::Eq | Op::Ne | Op::Ult | Op::Ule) || !outline.ty(member.node.arg(0)).is_ptr() {
-        return;
-    }
-    let pointers = [0, 1].map(|position| member.node.arg(position));
-    let Some(chains) = from_common_base(outline, pointers) else { return };
-    let graph = &mut *outline.graph;
-    let steps = || chains.iter().flatten();
-    let common = steps().fold(Flags::GEP, |flags, step| flags & step.flags);
-    // Only within one object is the sum of several signed offsets sure not to wrap.
-    let is_signed = common.contains(Flags::INBOUNDS)
-        || common.contains(Flags::NUSW) && chains.iter().all(|chain| chain.len() < 2);
-    let pointer = graph.class(pointers[0]).ty;
-    let offset = Type::int(pointer.width()).with_lanes(pointer.lanes);
-    let unsigned = common.contains(Flags::NUW).then_some((op, Flags::NUW));
+    let chains = Chains::to(outline, [member.node.arg(0), member.node.arg(1)])?;
     let signed_op = match op {
         Op::Ult => Op::Slt,
         Op::Ule => Op::Sle,
         _ => op,
     };
+    let unsigned = chains.have(Flags::NUW).then_some((op, Flags::NUW));
+    // Only within one object is the sum of several signed offsets sure not to wrap.
+    let is_signed = chains.have(Flags::INBOUNDS)
+        || chains.have(Flags::NUSW) && chains.chains.iter().all(|chain| chain.len() < 2);
     let signed = is_signed.then_some((signed_op, Flags::NSW));
     let wrapping = (op.commutes() && unsigned.is_none() && !is_signed).then_some((op, Flags::NONE));
     for (op, flags) in [unsigned, signed, wrapping].into_iter().flatten() {
-        // Offsets that do not wrap can be counted in any unit that divides them all.
-        let unit = steps().map(|step| divisor(graph, step, offset, flags)).fold(0, gcd).max(1);
-        let unit = if flags.is_empty() || unit > int_max(offset.width()) { 1 } else { unit };
-        let sums = chains.each_ref().map(|chain| sum(graph, chain, offset, unit, flags));
-        let comparison = graph.add(Node::new(op, ty, &sums), false);
-        graph.refine(member.id, comparison, Reason::Analysis("offsets from one base"));
+        // Offsets that do not wrap can be compared in any unit that divides them all.
+        let unit = if flags.is_empty() { 1 } else { chains.unit(outline.graph, flags) };
+        let sums = chains.sums(outline.graph, unit, flags);
+        let comparison = outline.add(op, ty, &sums);
+        outline.offer(member, comparison, NAME);
+    }
+    Some(())
+}
+
+fn subtract(outline: &mut Outline<'_>, member: &Member) -> Option<()> {
+    let pointer = |position| {
+        Some(outline.definitions(member.node.arg(position), op_set(&[Op::PtrToInt])).first()?.node.arg(0))
+    };
+    let chains =
+        Chains::to(outline, [pointer(0)?, pointer(1)?]).filter(|chains| chains.ty == member.node.ty)?;
+    // No object is larger than the largest signed offset.
+    let flags = if chains.have(Flags::INBOUNDS) { Flags::NSW } else { Flags::NONE };
+    let (graph, ty) = (&mut *outline.graph, chains.ty);
+    let unit = chains.unit(graph, flags);
+    let sums = chains.sums(graph, unit, flags);
+    let count = graph.add(Node::new(Op::Sub, ty, &sums).with_flags(flags), false);
+    let bytes = times(graph, count, unit, flags);
+    outline.offer(member, bytes, NAME);
+    Some(())
+}
+
+impl Chains {
+    fn to(outline: &Outline<'_>, pointers: [Id; 2]) -> Option<Chains> {
+        let [mut left, mut right] = pointers.map(|pointer| steps_to(outline, pointer));
+        let stops = |pointer: Id, steps: &[Step]| -> SmallVec<[Id; MAX_STEPS]> {
+            std::iter::once(pointer).chain(steps.iter().map(|step| step.base)).collect()
+        };
+        let (left_stops, right_stops) = (stops(pointers[0], &left), stops(pointers[1], &right));
+        let meeting = |(place, stop)| Some((place, right_stops.iter().position(|other| other == stop)?));
+        let (left_length, right_length) = left_stops.iter().enumerate().find_map(meeting)?;
+        left.truncate(left_length);
+        right.truncate(right_length);
+        let pointer = outline.ty(pointers[0]);
+        Some(Chains { chains: [left, right], ty: Type::int(pointer.width()).with_lanes(pointer.lanes) })
+    }
+
+    fn have(&self, flag: Flags) -> bool {
+        self.chains.iter().flatten().all(|step| step.flags.contains(flag))
+    }
+
+    /// A positive number that divides the offset of each step, read as `flags` say.
+    fn unit(&self, graph: &Graph, flags: Flags) -> u128 {
+        let unit = self.chains.iter().flatten().map(|step| divisor(graph, step, self.ty, flags)).fold(0, gcd);
+        if (1..=int_max(self.ty.width())).contains(&unit) { unit } else { 1 }
+    }
+
+    fn sums(&self, graph: &mut Graph, unit: u128, flags: Flags) -> [Id; 2] {
+        self.chains.each_ref().map(|chain| sum(graph, chain, self.ty, unit, flags))
     }
 }
 
@@ -66,20 +122,6 @@ fn steps_to(outline: &Outline<'_>, pointer: Id) -> SmallVec<[Step; MAX_STEPS]> {
         (stride <= int_max(node.ty.width())).then_some(step)
     };
     std::iter::successors(last_step(pointer), |step| last_step(step.base)).take(MAX_STEPS).collect()
-}
-
-/// The steps to each of `pointers` from the last pointer that both are reached from.
-fn from_common_base(outline: &Outline<'_>, pointers: [Id; 2]) -> Option<[SmallVec<[Step; MAX_STEPS]>; 2]> {
-    let [mut left, mut right] = pointers.map(|pointer| steps_to(outline, pointer));
-    let stops = |pointer: Id, steps: &[Step]| -> SmallVec<[Id; MAX_STEPS]> {
-        std::iter::once(pointer).chain(steps.iter().map(|step| step.base)).collect()
-    };
-    let (left_stops, right_stops) = (stops(pointers[0], &left), stops(pointers[1], &right));
-    let meeting = |(place, stop)| Some((place, right_stops.iter().position(|other| other == stop)?));
-    let (left_length, right_length) = left_stops.iter().enumerate().find_map(meeting)?;
-    left.truncate(left_length);
-    right.truncate(right_length);
-    Some([left, right])
 }
 
 /// The bytes of a step whose offset is one constant.
@@ -120,9 +162,14 @@ fn scaled(graph: &mut Graph, step: &Step, ty: Type, unit: u128, flags: Flags) ->
         Some(op) => graph.add(Node::new(op, ty, &[step.index]).with_flags(flags & op.flags()), false),
         None => step.index,
     };
-    if step.stride == unit {
-        return index;
+    times(graph, index, step.stride / unit, flags)
+}
+
+fn times(graph: &mut Graph, value: Id, factor: u128, flags: Flags) -> Id {
+    if factor == 1 {
+        return value;
     }
-    let factor = graph.add_constant(Constant::splat(ty, step.stride / unit));
-    graph.add(Node::new(Op::Mul, ty, &[index, factor]).with_flags(flags), false)
+    let ty = graph.class(value).ty;
+    let factor = graph.add_constant(Constant::splat(ty, factor));
+    graph.add(Node::new(Op::Mul, ty, &[value, factor]).with_flags(flags), false)
 }

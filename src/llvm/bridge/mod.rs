@@ -28,6 +28,8 @@ pub struct Promises {
     pub not_null: bool,
     /// It points to an object, so it is not null unless an object may live there.
     pub object: bool,
+    /// The logarithm of a pointer's alignment.
+    pub trailing_zeros: u8,
 }
 
 /// What one index of a `getelementptr` stands for.
@@ -115,7 +117,9 @@ unsafe extern "C" {
     pub fn eqfold_constant_bits(value: LLVMValueRef, out: &mut Wide) -> bool;
     /// Writes one stride for each index, unless one of them is not a fixed number of bytes.
     pub fn eqfold_gep_strides(gep: LLVMValueRef, module: LLVMModuleRef, out: *mut Stride) -> bool;
-    /// Zero if the address space's pointers are more than plain addresses.
+    /// Whether two pointers lie within two objects that cannot overlap.
+    pub fn eqfold_in_different_objects(module: LLVMModuleRef, a: LLVMValueRef, b: LLVMValueRef) -> bool;
+    /// The width of an address. Zero if the address space's pointers have no stable one.
     pub fn eqfold_pointer_bits(module: LLVMModuleRef, space: c_uint) -> c_uint;
     pub fn eqfold_flushes_denormals(function: LLVMValueRef) -> bool;
 

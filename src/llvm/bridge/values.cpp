@@ -4,6 +4,7 @@
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/NoFolder.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -28,6 +29,7 @@ Wide wide(const APInt &Bits) { return {Bits.getRawData()[0], Bits.getNumWords() 
 struct Promises {
   Wide First, Last;
   bool HasRange, WellDefined, NotNull, Object;
+  uint8_t TrailingZeros;
 };
 
 struct Stride {
@@ -45,6 +47,26 @@ std::optional<ConstantRange> rangeOf(const Value *V) {
     if (auto *Range = I->getMetadata(LLVMContext::MD_range))
       return getConstantRangeFromMetadata(*Range);
   return std::nullopt;
+}
+
+// The variable or stack slot with an address of its own that has a byte at `Pointer`, if that is plain to see.
+const Value *objectAround(const Value *Pointer, const DataLayout &Layout) {
+  if (!Pointer->getType()->isPointerTy())
+    return nullptr;
+  APInt Offset(Layout.getIndexTypeSizeInBits(Pointer->getType()), 0);
+  for (int Steps = 0; Steps < 8 && isa<GEPOperator>(Pointer); ++Steps) {
+    if (!cast<GEPOperator>(Pointer)->accumulateConstantOffset(Layout, Offset))
+      return nullptr;
+    Pointer = cast<GEPOperator>(Pointer)->getPointerOperand();
+  }
+  std::optional<TypeSize> Size;
+  if (auto *Slot = dyn_cast<AllocaInst>(Pointer); Slot && Slot->isStaticAlloca())
+    Size = Slot->getAllocationSize(Layout);
+  if (auto *Global = dyn_cast<GlobalVariable>(Pointer))
+    if (!Global->isInterposable() && !Global->hasAtLeastLocalUnnamedAddr() && !Global->isAbsoluteSymbolRef() &&
+        Global->getValueType()->isSized())
+      Size = Layout.getTypeAllocSize(Global->getValueType());
+  return Size && Offset.ult(Size->getKnownMinValue()) ? Pointer : nullptr;
 }
 
 void setFlags(Instruction *I, uint16_t Flags) {
@@ -147,6 +169,7 @@ void eqfold_promises(const Value *V, Promises *Out) {
     Out->Object = A->getType()->isPointerTy() && A->getDereferenceableBytes();
     Out->WellDefined = Out->Object || A->hasAttribute(Attribute::NoUndef);
     Out->NotNull = A->hasAttribute(Attribute::NonNull);
+    Out->TrailingZeros = A->getType()->isPointerTy() ? Log2(A->getParamAlign().valueOrOne()) : 0;
   } else if (auto *Call = dyn_cast<CallBase>(V)) {
     Out->Object = Call->getType()->isPointerTy() && Call->getRetDereferenceableBytes();
     Out->WellDefined = Out->Object || Call->hasRetAttr(Attribute::NoUndef);
@@ -154,9 +177,11 @@ void eqfold_promises(const Value *V, Promises *Out) {
   } else if (isa<GlobalVariable, Function>(V)) {
     auto *Global = cast<GlobalValue>(V);
     Out->WellDefined = true;
+    Out->TrailingZeros = isa<Function>(V) ? 0 : Log2(cast<GlobalVariable>(V)->getAlign().valueOrOne());
     Out->Object = !Global->hasExternalWeakLinkage() && !Global->isAbsoluteSymbolRef();
   } else if (auto *Slot = dyn_cast<AllocaInst>(V)) {
     Out->WellDefined = Out->Object = isa<ConstantInt>(Slot->getArraySize());
+    Out->TrailingZeros = Log2(Slot->getAlign());
   }
 }
 
@@ -216,10 +241,18 @@ bool eqfold_gep_strides(const User *Gep, const Module *M, Stride *Out) {
   return true;
 }
 
+bool eqfold_in_different_objects(const Module *M, const Value *A, const Value *B) {
+  const Value *First = objectAround(A, M->getDataLayout()), *Second = objectAround(B, M->getDataLayout());
+  // Two slots share their memory if their lifetimes allow it.
+  auto MayBeReused = [](const Value *V) {
+    return isa<AllocaInst>(V) && (V->hasNUsesOrMore(64) || any_of(V->users(), IsaPred<LifetimeIntrinsic>));
+  };
+  return First && Second && First != Second && !(MayBeReused(First) && MayBeReused(Second));
+}
+
 unsigned eqfold_pointer_bits(const Module *M, unsigned Space) {
   const DataLayout &Layout = M->getDataLayout();
-  unsigned Bits = Layout.getPointerSizeInBits(Space);
-  return Layout.isNonIntegralAddressSpace(Space) || Layout.getIndexSizeInBits(Space) != Bits ? 0 : Bits;
+  return Layout.hasUnstableRepresentation(Space) || Layout.hasExternalState(Space) ? 0 : Layout.getIndexSizeInBits(Space);
 }
 
 bool eqfold_flushes_denormals(const Function *F) {

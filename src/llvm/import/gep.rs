@@ -19,13 +19,13 @@ enum Step {
 
 impl Importer<'_> {
     pub(super) fn gep(&mut self, gep: Value, ty: Type) -> Option<Id> {
-        if !self.understands(gep, Op::Gep, usize::MAX) || self.type_of(gep.operand(0)) != Some(ty) {
+        if !self.understands(gep, Op::Gep, usize::MAX) {
             return None;
         }
         let flags = gep.flags();
         let (steps, skipped_check) = self.steps(gep, ty, flags)?;
         let offset = Type::int(ty.width());
-        let mut at = self.operand(gep, 0)?;
+        let mut at = self.in_each_lane(gep, 0, ty.lanes)?;
         for &step in &steps {
             let node = match step {
                 Step::Bytes(bytes) => {
@@ -34,7 +34,7 @@ impl Importer<'_> {
                     Node::new(Op::PtrAdd, ty, &[at, bytes])
                 }
                 Step::Scaled(operand, stride) => {
-                    let index = self.operand(gep, operand)?;
+                    let index = self.in_each_lane(gep, operand, ty.lanes)?;
                     if stride == 1 && self.snapshot.function.values[index].ty.bits == ty.bits {
                         Node::new(Op::PtrAdd, ty, &[at, index])
                     } else {
@@ -49,6 +49,16 @@ impl Importer<'_> {
         let unchecked_sum =
             steps.len() > 1 && flags.contains(Flags::NUSW) && !flags.contains(Flags::INBOUNDS);
         Some(if unchecked_sum || skipped_check { self.hedge(at, gep) } else { at })
+    }
+
+    /// A scalar operand of a vector `getelementptr` serves each lane.
+    fn in_each_lane(&mut self, gep: Value, operand: u32, lanes: u16) -> Option<Id> {
+        let id = if operand == 0 { self.operand(gep, 0) } else { self.node_operand(gep, operand) }?;
+        Some(if self.snapshot.function.values[id].ty.lanes == lanes {
+            id
+        } else {
+            self.splat(id, lanes, gep)
+        })
     }
 
     /// At least one step, and whether the instruction checks its base's bounds where the steps may not.
@@ -78,8 +88,7 @@ impl Importer<'_> {
                     *sum += offset
                 }
                 (Some(offset), _) => steps.push(Step::Bytes(offset)),
-                (None, _) if index_type.lanes == ty.lanes => steps.push(Step::Scaled(operand, bytes)),
-                (None, _) => return None,
+                (None, _) => steps.push(Step::Scaled(operand, bytes)),
             }
         }
         if steps.is_empty() {

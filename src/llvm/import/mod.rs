@@ -1,10 +1,12 @@
 //! From an LLVM function to a [`Function`], in one pass over its instructions.
 
 mod aggregate;
+mod constants;
 mod exchange;
 mod flow;
 mod gep;
 mod lookup;
+mod objects;
 mod operation;
 
 use std::sync::LazyLock;
@@ -33,8 +35,9 @@ pub struct Snapshot {
     /// The user and the operand number of each constant expression that an instruction uses.
     pub sites: FxHashMap<Id, (Value, u32)>,
     pub flushes_denormals: bool,
-    /// Edits that the import itself found, in aggregates.
+    /// Edits that the import itself found, in aggregates and pointers.
     pub folds: Vec<Edit>,
+    pub filled: Vec<constants::Filled>,
 }
 
 /// Tables that keep their memory from one function to the next.
@@ -74,6 +77,7 @@ pub fn import(handle: Value, tables: &mut Tables) -> Snapshot {
         blocks,
         sites: FxHashMap::default(),
         folds: Vec::new(),
+        filled: Vec::new(),
         flushes_denormals: handle.flushes_denormals(),
     };
     let null_is_valid = handle.has_attribute(*NULL_IS_VALID);
@@ -130,6 +134,7 @@ impl Importer<'_> {
     fn instruction(&mut self, instruction: Value, opcode: LLVMOpcode) {
         let ty = self.type_of(instruction);
         if let Some(id) = ty.and_then(|ty| self.operation(instruction, opcode, ty)) {
+            self.fold_pointers(instruction, opcode, id);
             if opcode == LLVMSelect {
                 self.fold_exchange(instruction, id);
             }
@@ -194,7 +199,7 @@ impl Importer<'_> {
         if let Some(&id) = self.tables.ids.get(&value) {
             return Some(id);
         }
-        if !value.is_expression() {
+        if !value.is_expression() && !value.has_address_lanes() {
             return self.outside(value);
         }
         let id = self.expression(value)?;
@@ -220,7 +225,10 @@ impl Importer<'_> {
         let opcode =
             value.opcode().filter(|&opcode| self.expression_budget > 0 && opcode != LLVMShuffleVector);
         self.expression_budget = self.expression_budget.saturating_sub(1);
-        let id = opcode.and_then(|opcode| self.operation(value, opcode, ty));
+        let id = match opcode {
+            Some(opcode) => self.operation(value, opcode, ty),
+            None => value.has_address_lanes().then(|| self.addresses(value, ty)).flatten(),
+        };
         let Some(id) = id else { return self.outside(value) };
         self.info(id).origin = Origin::Expression;
         Some(id)
@@ -231,7 +239,8 @@ impl Importer<'_> {
         let promises = value.promises();
         let not_null = promises.not_null || promises.object && ty.kind == Kind::Ptr;
         let info = self.info(id);
-        info.well_defined = promises.well_defined;
+        (info.well_defined, info.trailing_zeros) =
+            (promises.well_defined, promises.trailing_zeros.min(ty.bits));
         info.range = match ty.is_ptr() {
             true => not_null.then(|| (1, low_bits(ty.width()))),
             false => promises.has_range.then(|| (promises.first.into(), promises.last.into())),

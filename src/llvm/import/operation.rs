@@ -7,7 +7,7 @@ use super::Importer;
 use crate::ir::{Constant, Flags, Id, Node, Op, Signature, Type};
 use crate::llvm::handle::Value;
 use crate::llvm::spelling::{PREDICATES, flag_argument, intrinsic_op, plain_op, sees_denormals, wrapping_op};
-use crate::llvm::types::Context;
+use crate::llvm::types::{Context, sees_only_address};
 
 type Operands = SmallVec<[Id; 3]>;
 
@@ -40,6 +40,8 @@ impl Importer<'_> {
             }
             _ => {
                 let op = plain_op(opcode)?;
+                let from = self.type_of(value.operand(0))?;
+                sees_only_address(op, from, ty, self.module).then_some(())?;
                 (op, self.operands(value, op, op.arity())?)
             }
         };
@@ -49,7 +51,7 @@ impl Importer<'_> {
     /// The first `count` operands, if `value` means no more than `op` on them.
     pub(super) fn operands(&mut self, value: Value, op: Op, count: usize) -> Option<Operands> {
         self.understands(value, op, count)
-            .then(|| (0..count as u32).map(|index| self.operand(value, index)).collect())?
+            .then(|| (0..count as u32).map(|index| self.node_operand(value, index)).collect())?
     }
 
     /// Asked before anything is imported, so that nothing is left over.

@@ -8,10 +8,12 @@ use smallvec::SmallVec;
 use super::assemble::Pick;
 use super::steps::{StepId, Steps};
 use super::trace::{Lane, LaneId, Lanes, Position, Trace};
-use crate::ir::{Id, Node, Op, Type};
+use crate::ir::{Flags, Id, Node, Op, Type};
 
-/// The most sets of lanes for which ways are compared. Later ones are taken from where they are.
-const MAX_SEARCHES: usize = 96;
+/// The most sets of lanes for which ways are compared, for one class and for all.
+/// Later ones are taken from where they are.
+const SEARCHES_PER_CLASS: usize = 64;
+const MAX_SEARCHES: usize = 256;
 /// The most operations that are tried as the one for all lanes, or computed apart from each other.
 const MAX_OPERATIONS: usize = 2;
 
@@ -20,6 +22,8 @@ pub struct Search {
     pub steps: Steps,
     /// `None` while it is being looked for.
     best: FxHashMap<(Lanes, Type), Option<StepId>>,
+    searches: usize,
+    search_limit: usize,
 }
 
 /// Where a lane is to be computed, before it is moved to where it is wanted.
@@ -34,12 +38,13 @@ enum Site {
 
 impl Search {
     pub fn new(trace: Trace, steps: Steps) -> Search {
-        Search { trace, steps, best: FxHashMap::default() }
+        Search { trace, steps, best: FxHashMap::default(), searches: 0, search_limit: 0 }
     }
 
     /// The shortest ways to `class`. Where none is shorter than it, `with_ties` gives those that end in
     /// another operation, which the cost model may prefer.
     pub fn improvements(&mut self, class: Id, with_ties: bool) -> Vec<StepId> {
+        self.search_limit = MAX_SEARCHES.min(self.searches + SEARCHES_PER_CLASS);
         let mut ways = self.ways(&self.trace.lanes(class).clone(), self.steps.ty(class));
         let steps = &mut self.steps;
         let present = steps.cost(class);
@@ -58,7 +63,9 @@ impl Search {
             return known;
         }
         let best = self.ways(wanted, ty).into_iter().min_by_key(|&way| self.steps.cost(way));
-        self.best.insert(key, best);
+        if self.searches < self.search_limit {
+            self.best.insert(key, best);
+        }
         best
     }
 
@@ -72,9 +79,10 @@ impl Search {
             return vec![free];
         }
         ways.extend(self.taken_as_they_are(wanted, ty));
-        if self.best.len() >= MAX_SEARCHES {
+        if self.searches == self.search_limit {
             return ways;
         }
+        self.searches += 1;
         let key = (Lanes::from_slice(wanted), ty);
         let known = self.best.insert(key.clone(), None);
         let simpler: Lanes = wanted.iter().map(|&lane| self.trace.simpler(lane)).collect();
@@ -87,6 +95,7 @@ impl Search {
             let source = self.best(&recast, self.trace[recast[0]].ty.with_lanes(lanes));
             ways.extend(source.map(|source| self.steps.bitcast(ty, source)));
         }
+        ways.extend(self.reduced(wanted, ty));
         ways.extend(self.combined_within_one_vector(wanted, ty));
         for site in [
             Search::at_home,
@@ -180,7 +189,7 @@ impl Search {
             // A lane that is not demanded must not make a division trap.
             if model.op.can_trap()
                 && position == 1
-                && filled.is_none()
+                && self.steps.is_fresh(arg)
                 && lanes.iter().any(|&lane| self.trace.is_poison(lane))
             {
                 return None;
@@ -210,6 +219,20 @@ impl Search {
         let moved = self.steps.assemble(&picks, self.steps.ty(both));
         let combined = self.steps.apply(node.op, node.flags, ty.with_lanes(here.lanes), &[both, moved]);
         Some(self.steps.assemble(&[Pick::Lane(combined, here.index)], ty))
+    }
+
+    /// A scalar that combines each lane of one vector once, as a reduction.
+    fn reduced(&mut self, wanted: &[LaneId], ty: Type) -> Option<StepId> {
+        let op = self.trace.node(wanted[0]).filter(|_| !ty.is_vector())?.op;
+        let reduction = *Op::ALL.iter().find(|reduction| reduction.reduces_with() == Some(op))?;
+        let mut lanes = self.trace.combined_by(op, wanted[0])?;
+        lanes.sort_by_key(|&lane| self.trace[lane].anchor.map(|anchor| anchor.index));
+        let is_in_place = |(index, &lane): (usize, &LaneId)| {
+            self.trace[lane].anchor == Some(Position { lanes: lanes.len() as u16, index })
+        };
+        lanes.iter().enumerate().all(is_in_place).then_some(())?;
+        let vector = self.best(&lanes, ty.with_lanes(lanes.len() as u16))?;
+        Some(self.steps.apply(reduction, Flags::NONE, ty, &[vector]))
     }
 
     fn at_home(&self, lane: LaneId) -> Option<Site> {

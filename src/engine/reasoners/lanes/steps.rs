@@ -49,6 +49,10 @@ impl Steps {
         self.all[usize::from(step)].1
     }
 
+    pub fn is_fresh(&self, step: StepId) -> bool {
+        matches!(self.all[usize::from(step)].0, Step::Fresh(_))
+    }
+
     pub fn as_constant(&self, step: StepId) -> Option<&Constant> {
         if let Step::Constant(constant) = &self.all[usize::from(step)].0 { Some(constant) } else { None }
     }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::steps::Steps;
 use crate::engine::Graph;
-use crate::ir::{Constant, Endian, Flags, Id, Node, Op, Type, eval, int_max, int_min, low_bits};
+use crate::ir::{Constant, Endian, Flags, Id, Node, Op, Signature, Type, eval, int_max, int_min, low_bits};
 
 /// A scalar term's place in [`Trace`].
 pub type LaneId = Id;
@@ -147,6 +147,14 @@ impl Trace {
                 operand(2).iter().map(|&lane| Some(*both.get(index(lane)?).unwrap_or(&poison))).collect()
             }
             Op::Bitcast => self.bitcast(&operand(0).clone(), ty),
+            op if op.signature() == Signature::Reduce => {
+                let op = op.reduces_with()?;
+                let combined = operand(0)
+                    .clone()
+                    .into_iter()
+                    .reduce(|all, lane| self.apply(op, Flags::NONE, ty, &[all, lane]));
+                Some(combined.into_iter().collect())
+            }
             Op::Hedge | Op::Freeze | Op::Fence => None,
             op if op.is_lanewise() => {
                 let lane = |index: usize| {

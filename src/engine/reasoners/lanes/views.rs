@@ -35,6 +35,19 @@ impl Trace {
         Some((flags, operands))
     }
 
+    /// The terms that `lane` combines by `op` alone, if there are no more than a vector has lanes.
+    pub fn combined_by(&self, op: Op, lane: LaneId) -> Option<Lanes> {
+        let (mut leaves, mut pending) = (Lanes::new(), Lanes::from_slice(&[lane]));
+        while let Some(lane) = pending.pop() {
+            match self.node(lane).filter(|node| node.op == op) {
+                Some(node) => pending.extend_from_slice(node.args()),
+                None => leaves.push(lane),
+            }
+            (leaves.len() + pending.len() <= super::MAX_LANES.into()).then_some(())?;
+        }
+        Some(leaves)
+    }
+
     /// Higher for terms that are more likely to be lanes of one vector.
     fn likeness(&self, a: LaneId, b: LaneId) -> u8 {
         let op = |lane| self.node(lane).map(|node| node.op);
