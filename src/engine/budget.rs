@@ -31,8 +31,8 @@ pub struct Budget {
     pub detours: u8,
     /// The same, in a region that stands to remove one instruction only.
     pub lone_detours: u8,
-    /// The same, before a condition that is split on.
-    pub split_detours: u8,
+    /// The same, in each case of a condition.
+    pub case_detours: u8,
     /// The same as `matches`, for each instruction that the region stands to remove.
     pub matches_per_instruction: usize,
     /// Iterations in each case of a condition.
@@ -61,16 +61,16 @@ impl Effort {
             fact_size: 6,
             nodes: 200,
             shared_depth: 3,
-            nodes_per_instruction: 24,
-            detours: 3,
+            nodes_per_instruction: 14,
+            detours: 2,
             lone_detours: 1,
-            split_detours: 1,
-            matches_per_instruction: 400,
-            case_iterations: 4,
+            case_detours: 1,
+            matches_per_instruction: 150,
+            case_iterations: 2,
             guard_steps: 24,
             matches: 4000,
             iterations: 6,
-            splits: 4,
+            splits: 2,
             split_depth: 1,
             proof_steps: 80,
             uses_reasoners: true,
@@ -99,7 +99,7 @@ impl Effort {
                 nodes_per_instruction: 200,
                 detours: 6,
                 lone_detours: 4,
-                split_detours: 3,
+                case_detours: 3,
                 matches_per_instruction: 4000,
                 case_iterations: 6,
                 guard_steps: 100,

@@ -71,7 +71,9 @@ impl Solver<'_> {
         }
         for _ in 0..self.budget.splits {
             let is_open = |&condition: &Id| done.iter().all(|&old| graph.find(old) != condition);
-            let next = candidates(graph, lowered, self.budget.split_detours).into_iter().find(is_open);
+            let next = candidates(graph, lowered, self.budget.case_detours.saturating_sub(1))
+                .into_iter()
+                .find(is_open);
             let Some(condition) = next.filter(|_| self.allowance.matches > 0) else { break };
             let cases = [true, false].map(|value| self.case(graph, lowered, condition, value, depth));
             let steps = graph.steps.len();
@@ -113,7 +115,9 @@ impl Solver<'_> {
         let mut case = graph.clone();
         case.assume(condition, value);
         // Even once the root is a constant, it matters whether the other arm is that constant too.
+        let detours = std::mem::replace(&mut self.allowance.detours, self.budget.case_detours);
         self.saturate(&mut case, None, self.allowance.nodes / 2, self.budget.case_iterations);
+        self.allowance.detours = detours;
         if !case.is_contradictory && case.constant(case.find(lowered.root())).is_none() {
             self.split(&mut case, lowered, depth - 1);
         }

@@ -118,6 +118,10 @@ impl<'a> Extractor<'a> {
         {
             return None;
         }
+        // Fusion can make an operation look cheaper than nothing, even one that gives back its operand.
+        if member.node.args().iter().any(|&arg| self.graph.reaches(member.class, arg)) {
+            return None;
+        }
         let mut node = member.node;
         for arg in node.args_mut() {
             *arg = self.best[usize::from(*arg)]?;
