@@ -8,6 +8,7 @@ pub mod engine;
 pub mod extract;
 #[cfg(feature = "llvm")]
 pub mod fuzz;
+pub mod inspect;
 pub mod ir;
 #[cfg(feature = "llvm")]
 pub mod llvm;

@@ -69,15 +69,9 @@ fn reaches(graph: &mut Graph, root: Id, terms: &Terms, expected: Id) -> bool {
     if graph.is_contradictory {
         return terms.term.constant(expected).is_some_and(|constant| constant.is_poison());
     }
-    let mut ids = Vec::new();
-    for (id, node) in terms.term.iter() {
-        ids.push(match terms.term.constant(id) {
-            Some(constant) => graph.add_constant(constant.clone()),
-            None => graph.add(node.map_args(|arg| ids[usize::from(arg)]), false),
-        });
-    }
+    let expected = graph.add_term(&terms.term, expected);
     graph.settle();
-    graph.reaches(root, ids[usize::from(expected)])
+    graph.reaches(root, expected)
 }
 
 fn test_one_rule(optimizer: &Optimizer, example: &Example, fired: &mut [bool]) -> Result<(), String> {

@@ -6,12 +6,19 @@ mod check;
 mod cost;
 mod doctor;
 #[cfg(feature = "llvm")]
+mod explain;
+mod fmt;
+#[cfg(feature = "llvm")]
 mod fuzz;
 mod generate;
+mod lint;
 #[cfg(feature = "llvm")]
 mod opt;
+mod rules;
 mod simplify;
 mod test;
+#[cfg(feature = "llvm")]
+mod why_not;
 
 use std::io::{self, Write};
 use std::panic;
@@ -44,6 +51,18 @@ enum Command {
     Check(check::Args),
     /// Run the tests in rule files
     Test(test::Args),
+    /// Show the rules, facts and guards behind each change to a module
+    #[cfg(feature = "llvm")]
+    Explain(opt::Input),
+    /// Show what keeps a rule from changing a module
+    #[cfg(feature = "llvm")]
+    WhyNot(why_not::Args),
+    /// List the rules, or show some
+    Rules(rules::Args),
+    /// Find rules that repeat, follow from others, or feed a blow-up
+    Lint(lint::Args),
+    /// Lay out rule files in the standard way
+    Fmt(fmt::Args),
     /// Look for miscompiles in random functions
     #[cfg(feature = "llvm")]
     Fuzz(fuzz::Args),
@@ -65,6 +84,13 @@ impl Command {
             #[cfg(feature = "llvm")]
             Command::Opt(args) => opt::run(args),
             Command::Simplify(args) => simplify::run(args),
+            #[cfg(feature = "llvm")]
+            Command::Explain(input) => explain::run(input),
+            #[cfg(feature = "llvm")]
+            Command::WhyNot(args) => why_not::run(args),
+            Command::Rules(args) => rules::run(args),
+            Command::Lint(args) => lint::run(args),
+            Command::Fmt(args) => fmt::run(args),
             Command::Test(args) => test::run(args),
             #[cfg(feature = "llvm")]
             Command::Fuzz(args) => fuzz::run(args),

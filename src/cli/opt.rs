@@ -8,21 +8,28 @@ use std::{fmt, thread};
 
 use eqfold::llvm::{self, Config, Module, Session};
 
-use super::Outcome;
+use super::{Error, Outcome};
 
+/// A module, and how to optimize it.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Input {
     /// The module, as text or bitcode, or - for standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// Where to write: text if it ends in .ll or is -, and else bitcode
-    #[arg(short, long, value_name = "OUT", default_value = "-")]
-    output: PathBuf,
     /// The target of a module that names none
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
     #[command(flatten)]
     config: Config,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to write: text if it ends in .ll or is -, and else bitcode
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    #[command(flatten)]
+    input: Input,
     /// Show each rewrite with its cost, on standard error
     #[arg(long)]
     diff: bool,
@@ -31,14 +38,21 @@ pub struct Args {
     quiet: bool,
 }
 
+impl Input {
+    pub fn open(self) -> Result<(Session, Module), Error> {
+        llvm::own_process(last_word);
+        let jobs = self.config.jobs.or_else(|| thread::available_parallelism().ok());
+        let session = Session::new(Config { jobs, ..self.config })?;
+        IS_READING.store(true, Ordering::Relaxed);
+        let module = Module::read(&self.input, self.target.as_deref())?;
+        IS_READING.store(false, Ordering::Relaxed);
+        module.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+        Ok((session, module))
+    }
+}
+
 pub fn run(args: Args) -> Outcome {
-    llvm::own_process(last_word);
-    let jobs = args.config.jobs.or_else(|| thread::available_parallelism().ok());
-    let session = Session::new(Config { jobs, ..args.config })?;
-    IS_READING.store(true, Ordering::Relaxed);
-    let mut module = Module::read(&args.input, args.target.as_deref())?;
-    IS_READING.store(false, Ordering::Relaxed);
-    module.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    let (session, mut module) = args.input.open()?;
     let report = session.run(&mut module, |rewritten| {
         if args.diff {
             tell(rewritten);

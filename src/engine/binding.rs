@@ -1,7 +1,9 @@
 //! From a left side that has the right shape to a rewrite: flags, types, constants, then the right side.
 
 use super::graph::{Graph, Reason};
+use super::history::Note;
 use crate::ir::{Constant, Flags, Id, Node, Op, eval};
+use crate::rules::tree::Test;
 use crate::rules::{Binds, Guard, MAX_SLOTS, Pattern, PatternId, Relation, Rule, Types, resize_op};
 
 /// What the matcher found for each slot of a left side.
@@ -16,9 +18,11 @@ pub struct Match {
     pub detours: u8,
 }
 
-/// What stopped a rule whose operations matched.
+/// What stopped a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
+    /// The left side does not fit at this slot.
+    Shape(usize),
     /// The node in this slot lacks a flag.
     Flags(usize),
     Types,
@@ -69,6 +73,18 @@ impl<'a> Binding<'a> {
             Relation::Exact if !self.is_weak => graph.unite(root, right, reason),
             _ => graph.refine(root, right, reason),
         })
+    }
+
+    /// Adds what the step that `apply` just made rests on.
+    pub fn annotate_last_step(&self, graph: &mut Graph, found: &Match, with_variables: bool) {
+        let (rule, step) = (self.rule, graph.steps.len() - 1);
+        let operations = (1..rule.slots.len()).filter(|&slot| matches!(rule.test(slot), Test::Op(_)));
+        let mut premises = operations.map(|slot| graph.members()[found.members[slot] as usize].id);
+        graph.steps[step].premises = [premises.next(), premises.next()];
+        if with_variables {
+            let variables = rule.variable_slots.iter().map(|&slot| self.classes[usize::from(slot)]);
+            graph.notes.push((step, Note::Bound(variables.collect())));
+        }
     }
 
     pub fn class_of(&self, variable: u16) -> Id {

@@ -11,6 +11,7 @@ use std::ops::Range;
 use egg::EGraph;
 use rustc_hash::FxHashMap;
 
+use super::history::Note;
 use super::implication::Inquiry;
 use crate::analysis::{Facts, Known};
 use crate::ir::{Constant, Endian, Flags, Id, Node, Op, Type, eval};
@@ -105,6 +106,8 @@ pub struct Step {
     pub from: Id,
     pub to: Id,
     pub reason: Reason,
+    /// The first nodes below `from` that a rule matched.
+    pub premises: [Option<Id>; 2],
 }
 
 #[derive(Clone)]
@@ -124,6 +127,8 @@ pub struct Graph {
     has_news: bool,
     now: Time,
     pub steps: Vec<Step>,
+    /// For some steps, by their places.
+    pub notes: Vec<(usize, Note)>,
     /// What the members that are added next get.
     pub lineage: Lineage,
     pub guard_steps: usize,
@@ -157,6 +162,7 @@ impl Graph {
             has_news: false,
             now: 1,
             steps: Vec::new(),
+            notes: Vec::new(),
             learned_at: 0,
             lineage: Lineage::default(),
             guard_steps: 0,
@@ -239,6 +245,11 @@ impl Graph {
     /// A constant that may replace `class`.
     pub fn constant(&self, class: Id) -> Option<&Constant> {
         self.class(class).constant.map(|index| &self.constants[index as usize])
+    }
+
+    /// The constant that node `id` itself is.
+    pub fn literal(&self, id: Id) -> Option<&Constant> {
+        Some(self.original(id)).filter(|node| node.op == Op::Const).map(|node| &self.constants[node.number()])
     }
 
     pub fn known(&self, id: Id) -> Known<'_> {
@@ -384,7 +395,7 @@ impl Graph {
         if a != b {
             self.egraph.union(a, b);
             self.retire(if self.find(a) == a { b } else { a });
-            self.steps.push(Step { from, to, reason });
+            self.steps.push(Step { from, to, reason, premises: [None; 2] });
             (self.has_new_unions, self.has_news) = (true, true);
         }
         a != b
@@ -402,7 +413,7 @@ impl Graph {
         if is_news {
             self.edges.push((a, b));
             self.inherit_constant(a, b);
-            self.steps.push(Step { from, to, reason });
+            self.steps.push(Step { from, to, reason, premises: [None; 2] });
             self.has_news = true;
             self.tick();
         }
@@ -442,7 +453,12 @@ impl Graph {
                 for id in (0..self.size()).map(Id::from) {
                     if !self.class(id).is_retired && self.find(id) != id {
                         self.retire(id);
-                        self.steps.push(Step { from: id, to: self.find(id), reason: Reason::Congruence });
+                        self.steps.push(Step {
+                            from: id,
+                            to: self.find(id),
+                            reason: Reason::Congruence,
+                            premises: [None; 2],
+                        });
                     }
                 }
             }

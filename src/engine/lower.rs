@@ -3,7 +3,7 @@
 use super::Budget;
 use super::graph::{Graph, Reason};
 use super::implication::Inquiry;
-use crate::ir::{Constant, Flags, Id, Op};
+use crate::ir::{Constant, Flags, Id, Op, Term};
 use crate::region::{Problem, Role};
 
 /// A problem's nodes in a graph.
@@ -149,6 +149,18 @@ fn defined_nodes(problem: &Problem, assumes_root: bool) -> Vec<bool> {
 }
 
 impl Graph {
+    /// Adds the nodes of `term` up to `root`, whose inputs are numbered as the problem's are.
+    pub fn add_term(&mut self, term: &Term, root: Id) -> Id {
+        let mut ids = Vec::new();
+        for (id, node) in term.iter().take(usize::from(root) + 1) {
+            ids.push(match term.constant(id) {
+                Some(constant) => self.add_constant(constant.clone()),
+                None => self.add(node.map_args(|arg| ids[usize::from(arg)]), false),
+            });
+        }
+        ids[usize::from(root)]
+    }
+
     /// Adds to the hypothesis that `condition` is `value`, and not poison.
     pub fn assume(&mut self, condition: Id, value: bool) {
         self.inquiry.unasked |= self.class(self.find(condition)).support;

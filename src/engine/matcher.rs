@@ -25,11 +25,13 @@ struct Progress {
     detours: u8,
 }
 
-struct Search<'a, F> {
+struct Search<'a, S, F> {
     graph: &'a mut Graph,
     tree: &'a Tree,
     since: Time,
     found: Match,
+    /// Takes the number of each slot that is reached, and the classes up to it.
+    on_slot: S,
     /// Takes a rule's number and its match, and gives whether to go on.
     on_match: F,
     is_stopped: bool,
@@ -40,11 +42,12 @@ pub fn search(
     graph: &mut Graph,
     tree: &Tree,
     since: Time,
+    on_slot: impl FnMut(usize, &[Id; MAX_SLOTS]),
     on_match: impl FnMut(&mut Graph, u32, &Match) -> bool,
 ) {
     let found =
         Match { classes: [Id::default(); MAX_SLOTS], members: [0; MAX_SLOTS], is_weak: false, detours: 0 };
-    let mut search = Search { graph, tree, since, found, on_match, is_stopped: false };
+    let mut search = Search { graph, tree, since, found, on_slot, on_match, is_stopped: false };
     for index in 0..search.graph.members().len() {
         let member = &search.graph.members()[index];
         let is_spent = member.lineage.is_context && member.lineage.detours > 0;
@@ -62,7 +65,7 @@ pub fn search(
     }
 }
 
-impl<F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, F> {
+impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, S, F> {
     /// Goes on with the operands of member number `index`, in each order that they can be taken.
     fn enter(&mut self, state: &State, index: usize, rest: Option<&Pending<'_>>, at: Progress) {
         let member = &self.graph.members()[index];
@@ -108,9 +111,10 @@ impl<F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, F> {
             return;
         };
         let at = Progress { is_new: at.is_new || self.graph.class(class).changed_at > self.since, ..at };
+        self.found.classes[at.slot] = class;
+        (self.on_slot)(at.slot, &self.found.classes);
         let past = Progress { slot: at.slot + 1, ..at };
         for &(test, next) in state.leaf_edges() {
-            self.found.classes[at.slot] = class;
             match test {
                 Test::Same(first) if self.found.classes[usize::from(first)] != class => {
                     self.meet(usize::from(first), class, next, rest, past);
@@ -120,7 +124,6 @@ impl<F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, F> {
             }
         }
         if state.ops() != 0 && self.graph.constant(class).is_none() {
-            self.found.classes[at.slot] = class;
             self.look_into(state, class, rest, at);
             for place in 0..self.graph.refinements(class).len() {
                 self.look_into(

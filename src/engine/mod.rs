@@ -4,9 +4,11 @@ mod binding;
 mod budget;
 mod graph;
 mod guard;
+mod history;
 mod implication;
 mod lower;
 mod matcher;
+mod misses;
 mod propagate;
 mod reasoners;
 mod split;
@@ -14,11 +16,14 @@ mod statistics;
 
 use std::sync::Arc;
 
-use binding::{Binding, Obstacle};
+use binding::Binding;
+pub use binding::Obstacle;
 use budget::Allowance;
 pub use budget::{Budget, Effort};
 pub use graph::{Class, Graph, Lineage, Member, Reason, Step};
+pub use history::Note;
 pub use lower::Lowered;
+pub use misses::Miss;
 pub use statistics::{RuleCounts, Statistics, Stop};
 
 use crate::cost::CostModel;
@@ -42,6 +47,7 @@ pub struct Solver<'a> {
     pub counts_rules: bool,
     pub statistics: Statistics,
     allowance: Allowance,
+    keeps_bindings: bool,
 }
 
 impl<'a> Solver<'a> {
@@ -52,7 +58,12 @@ impl<'a> Solver<'a> {
         counts_rules: bool,
     ) -> Solver<'a> {
         let (statistics, allowance) = Default::default();
-        Solver { rules, costs, budget, counts_rules, statistics, allowance }
+        Solver { rules, costs, budget, counts_rules, statistics, allowance, keeps_bindings: false }
+    }
+
+    /// Has the graph note what each rule's variables stood for.
+    pub fn explaining(self) -> Solver<'a> {
+        Solver { keeps_bindings: true, ..self }
     }
 
     pub fn solve(mut self, problem: &Problem) -> Outcome {
@@ -81,7 +92,8 @@ impl<'a> Solver<'a> {
         (lowered, graph)
     }
 
-    fn extract(&self, lowered: &Lowered<'_>, graph: &Graph) -> Option<Solution> {
+    /// The cheapest term in the graph of a problem, if it saves enough.
+    pub fn extract(&self, lowered: &Lowered<'_>, graph: &Graph) -> Option<Solution> {
         if graph.is_contradictory {
             let root = lowered.problem.term[lowered.problem.root];
             return Extractor::replace_with(graph, lowered, self.costs, Constant::poison(root.ty));
@@ -130,25 +142,36 @@ impl<'a> Solver<'a> {
         if self.budget.uses_reasoners {
             reasoners::run(graph, since, node_limit, self.allowance.detours);
         }
-        matcher::search(graph, &self.rules.tree, since, |graph, number, found| {
-            let (rule, root) =
-                (&self.rules.rules[number as usize], &graph.members()[found.members[0] as usize]);
-            let lineage = Lineage { detours: found.detours, ..root.lineage };
-            let Some(lineage) = lineage.after(rule.shrinks, self.allowance.detours) else { return true };
-            let (root, size) = (root.id, graph.size());
-            graph.lineage = lineage;
-            let outcome = Binding::new(graph, rule, found)
-                .and_then(|binding| binding.apply(graph, root, Reason::Rule(number), size < node_limit));
-            if self.counts_rules {
-                let counts = self.statistics.rules.entry(number).or_default();
-                counts.matches += 1;
-                counts.guard_failures += u64::from(matches!(outcome, Err(Obstacle::Guard(_))));
-                counts.applications += u64::from(outcome.is_ok());
-                counts.nodes_added += (graph.size() - size) as u64;
-                counts.unions += u64::from(outcome == Ok(true));
-            }
-            self.allowance.matches -= 1;
-            self.allowance.matches > 0
-        });
+        matcher::search(
+            graph,
+            &self.rules.tree,
+            since,
+            |_, _| {},
+            |graph, number, found| {
+                let (rule, root) =
+                    (&self.rules.rules[number as usize], &graph.members()[found.members[0] as usize]);
+                let lineage = Lineage { detours: found.detours, ..root.lineage };
+                let Some(lineage) = lineage.after(rule.shrinks, self.allowance.detours) else { return true };
+                let (root, size) = (root.id, graph.size());
+                graph.lineage = lineage;
+                let outcome = Binding::new(graph, rule, found).and_then(|binding| {
+                    let is_news = binding.apply(graph, root, Reason::Rule(number), size < node_limit)?;
+                    if is_news {
+                        binding.annotate_last_step(graph, found, self.keeps_bindings);
+                    }
+                    Ok(is_news)
+                });
+                if self.counts_rules {
+                    let counts = self.statistics.rules.entry(number).or_default();
+                    counts.matches += 1;
+                    counts.guard_failures += u64::from(matches!(outcome, Err(Obstacle::Guard(_))));
+                    counts.applications += u64::from(outcome.is_ok());
+                    counts.nodes_added += (graph.size() - size) as u64;
+                    counts.unions += u64::from(outcome == Ok(true));
+                }
+                self.allowance.matches -= 1;
+                self.allowance.matches > 0
+            },
+        );
     }
 }

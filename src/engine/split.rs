@@ -5,7 +5,7 @@
 
 use super::graph::{Graph, Lineage, Member, Reason};
 use super::lower::Lowered;
-use super::{Solver, Stop};
+use super::{Note, Solver, Stop};
 use crate::extract::Extractor;
 use crate::ir::{Constant, Id, Node, Op};
 
@@ -151,17 +151,23 @@ impl Solver<'_> {
             |&target: &Id| Some(arms[0].cost(target)? + arms[1].cost(target)? < whole.cost(target)?);
         let is_cheaper: Vec<bool> = targets.iter().map(|target| is_cheaper(target) == Some(true)).collect();
         let classes: Vec<Id> = graph.class_ids().collect();
+        let offer = |graph: &mut Graph, target, replacement, steps: &dyn Fn(usize) -> Vec<usize>| {
+            if graph.refine(target, replacement, REASON) {
+                let rules = [0, 1].map(|case| cases[case].rules_in(&steps(case)));
+                graph.notes.push((graph.steps.len() - 1, Note::Cases { condition, rules }));
+            }
+        };
         for (target, is_cheaper) in targets.into_iter().zip(is_cheaper) {
             for &class in
                 classes.iter().filter(|&&class| cases.iter().all(|case| case.reaches(target, class)))
             {
-                graph.refine(target, class, REASON);
+                offer(graph, target, class, &|case| cases[case].steps_between(target, class));
             }
             if is_cheaper {
                 let [a, b] = arms.each_ref().map(|arm| arm.copy_into(target, graph)).map(|id| graph.find(id));
                 let select = Node::new(Op::Select, graph.class(target).ty, &[condition, a, b]);
                 let joined = if a == b { a } else { graph.add(select, false) };
-                graph.refine(target, joined, REASON);
+                offer(graph, target, joined, &|case| arms[case].steps_from(target));
             }
         }
     }

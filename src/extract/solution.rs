@@ -98,7 +98,7 @@ impl<'a> Extractor<'a> {
             rewired,
             before,
             after,
-            rules: self.rules_behind(choice),
+            rules: self.graph.rules_in(&self.steps()),
         })
     }
 

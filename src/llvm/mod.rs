@@ -29,6 +29,7 @@ mod module;
 mod overflow;
 mod pass;
 mod process;
+mod regions;
 mod report;
 mod session;
 mod spelling;

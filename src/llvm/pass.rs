@@ -36,6 +36,27 @@ pub struct Settings {
     pub keep_going: bool,
 }
 
+impl Settings {
+    /// The functions to optimize. The others are counted in `report`.
+    pub(super) fn choose(&self, module: &Module, report: &mut Report) -> Vec<Value> {
+        let Settings { only, skip, .. } = self;
+        let [optnone, strictfp] = ["optnone", "strictfp"].map(AttributeKind::named);
+        let is_chosen = |name: String| (only.is_empty() || only.contains(&name)) && !skip.contains(&name);
+        let is_open = |function: &Value| {
+            report.functions += 1;
+            let reason = match () {
+                _ if function.has_attribute(optnone) => &mut report.optnone,
+                _ if function.has_attribute(strictfp) => &mut report.strictfp,
+                _ if !is_chosen(function.name()) => &mut report.not_chosen,
+                _ => return true,
+            };
+            *reason += 1;
+            false
+        };
+        module.functions().filter(is_open).collect()
+    }
+}
+
 type Filter<'a> = Box<dyn FnMut(&str, &Function, &mut Vec<Change>) + 'a>;
 type Observer<'a> = Box<dyn FnMut(&Rewritten<'_>) + 'a>;
 
@@ -76,22 +97,26 @@ impl<'a> Pass<'a> {
 
     pub fn run(&mut self, module: &mut Module) -> Result<Report, Error> {
         let mut report = Report::default();
-        let functions = self.choose(module, &mut report);
+        let functions = self.settings.choose(module, &mut report);
         let models = Models::new(&module.triple(), &functions, self.settings)?;
         let (mut memo, mut tables) = (Memo::default(), Tables::default());
+        let chosen_costs = self.costs;
         let mut waiting = functions.into_iter().peekable();
         while waiting.peek().is_some() {
             let mut batch = take_batch(&mut waiting, &mut tables);
             let rounds = self.optimizer.options.effort.rounds();
             for round in 1..=rounds {
-                let costs = |snapshot: &Snapshot| self.costs.unwrap_or_else(|| models.of(snapshot.handle));
+                let costs = |snapshot: &Snapshot| chosen_costs.unwrap_or_else(|| models.of(snapshot.handle));
                 let jobs: Vec<_> = batch
                     .iter()
                     .map(|snapshot| Job { function: &snapshot.function, costs: costs(snapshot) })
                     .collect();
                 let plans = self.plan(&jobs, &batch, &mut memo, &mut report);
                 let changed: Vec<_> = std::iter::zip(batch, plans)
-                    .filter_map(|(snapshot, changes)| self.commit(snapshot, changes, &mut report))
+                    .filter_map(|(snapshot, changes)| {
+                        let costs = costs(&snapshot);
+                        self.commit(snapshot, costs, changes, &mut report)
+                    })
                     .collect();
                 report.changed += if round == 1 { changed.len() } else { 0 };
                 if changed.is_empty() || round == rounds {
@@ -129,26 +154,14 @@ impl<'a> Pass<'a> {
         one_by_one.flat_map(|(job, snapshot)| self.plan(job, snapshot, memo, report)).collect()
     }
 
-    fn choose(&self, module: &Module, report: &mut Report) -> Vec<Value> {
-        let Settings { only, skip, .. } = self.settings;
-        let [optnone, strictfp] = ["optnone", "strictfp"].map(AttributeKind::named);
-        let is_chosen = |name: String| (only.is_empty() || only.contains(&name)) && !skip.contains(&name);
-        let is_open = |function: &Value| {
-            report.functions += 1;
-            let reason = match () {
-                _ if function.has_attribute(optnone) => &mut report.optnone,
-                _ if function.has_attribute(strictfp) => &mut report.strictfp,
-                _ if !is_chosen(function.name()) => &mut report.not_chosen,
-                _ => return true,
-            };
-            *reason += 1;
-            false
-        };
-        module.functions().filter(is_open).collect()
-    }
-
     /// The function, if it has changed.
-    fn commit(&mut self, snapshot: Snapshot, mut changes: Vec<Change>, report: &mut Report) -> Option<Value> {
+    fn commit(
+        &mut self,
+        snapshot: Snapshot,
+        costs: &dyn CostModel,
+        mut changes: Vec<Change>,
+        report: &mut Report,
+    ) -> Option<Value> {
         let planned = changes.len();
         match &mut self.filter {
             Some(filter) if planned > 0 => filter(&snapshot.handle.name(), &snapshot.function, &mut changes),
@@ -177,6 +190,7 @@ impl<'a> Pass<'a> {
                         number,
                         change,
                         rules,
+                        costs,
                         snapshot: &snapshot,
                         names: &names,
                         fresh: commit.fresh(),

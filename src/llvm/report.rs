@@ -91,7 +91,7 @@ pub struct Location {
 pub(super) struct Names(OnceCell<FxHashMap<Value, usize>>);
 
 impl Names {
-    fn of(&self, value: Value, function: Value, fresh: &[Value]) -> String {
+    pub(super) fn of(&self, value: Value, function: Value, fresh: &[Value]) -> String {
         match value.name() {
             name if !name.is_empty() => {
                 format!("{}{}", if value.is_constant() { '@' } else { '%' }, name.escape_debug())
@@ -121,6 +121,7 @@ pub struct Rewritten<'a> {
     pub number: usize,
     pub change: &'a Change,
     pub(super) rules: &'a RuleSet,
+    pub(super) costs: &'a dyn crate::cost::CostModel,
     pub(super) snapshot: &'a Snapshot,
     pub(super) names: &'a Names,
     pub(super) fresh: &'a [Value],
@@ -156,6 +157,20 @@ impl Rewritten<'_> {
         }
         names.extend_from_slice(&self.change.permutes);
         names
+    }
+
+    /// The facts and the steps behind it, a line at a time.
+    pub fn explain(&self, optimizer: &crate::Optimizer) -> Vec<String> {
+        let Some(rewrite) = &self.change.rewrite else { return Vec::new() };
+        let explain = |subject: crate::inspect::Subject<'_>| {
+            crate::inspect::explain(optimizer, subject, &rewrite.solution)
+        };
+        self.snapshot.inspect(
+            (&rewrite.problem, &rewrite.values),
+            self.costs,
+            &|value| self.name(value),
+            explain,
+        )
     }
 
     /// The cost before and after, in cycles, bytes or instructions.

@@ -80,7 +80,7 @@ impl Config {
 /// Rules, costs and threads, ready for any number of modules.
 pub struct Session {
     pub optimizer: Optimizer,
-    settings: Settings,
+    pub(super) settings: Settings,
     verify: bool,
     dump: Option<PathBuf>,
     pool: Option<ThreadPool>,

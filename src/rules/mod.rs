@@ -4,6 +4,7 @@ mod elaborate;
 mod expand;
 mod infer;
 mod instance;
+mod layout;
 mod pattern;
 mod permute;
 mod rule;

@@ -29,6 +29,13 @@ pub enum Guard {
     Defined(PatternId),
 }
 
+impl Guard {
+    pub fn term(self) -> PatternId {
+        let (Guard::Holds(term) | Guard::Defined(term)) = self;
+        term
+    }
+}
+
 /// A rule as it is written: the variants of its `:for` clauses share a name and tests.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Family {
@@ -56,6 +63,14 @@ pub struct Rule {
     pub variable_slots: Vec<u8>,
     /// The right side has fewer operations than the left.
     pub shrinks: bool,
+}
+
+impl Rule {
+    /// Whether guard number `guard` speaks of variable number `variable`.
+    pub fn guard_uses(&self, guard: usize, variable: usize) -> bool {
+        let nodes = self.patterns.preorder(self.guards[guard].term(), |_| false);
+        nodes.into_iter().any(|id| self.patterns[id].pattern == Pattern::Variable(variable as u16))
+    }
 }
 
 /// The parts of `(rule NAME [:KEYWORD FORM]... LEFT = RIGHT [:KEYWORD FORM]...)`.

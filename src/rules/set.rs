@@ -70,6 +70,12 @@ impl RuleSet {
         if rule.variant.is_empty() { name.clone() } else { format!("{name}[{}]", rule.variant) }
     }
 
+    /// Whether a rule has this tag. The name of its file, with or without the ending, counts as one.
+    pub fn has_tag(&self, family: usize, tag: &str) -> bool {
+        let (family, file) = (&self.families[family], self.source(self.families[family].span).file_name());
+        family.tags.iter().any(|own| own == tag) || file == tag || file.strip_suffix(".rules") == Some(tag)
+    }
+
     pub fn source(&self, span: Span) -> &Source {
         &self.sources[span.source as usize]
     }

@@ -1,0 +1,186 @@
+//! Rules that are written twice, that others derive, or that grow a graph without end.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::Effort;
+use crate::cost::IrSize;
+use crate::engine::{Budget, Solver, Stop};
+use crate::ir::{Id, Op, Term, Type};
+use crate::prove::{Menu, TypeSpace};
+use crate::region::Problem;
+use crate::rules::{Diagnostic, Instance, Pattern, Rule, RuleSet, Terms};
+
+/// A rule alone may not fill this many nodes from its own left side, nested in itself.
+const BLOW_UP_NODES: usize = 600;
+
+/// What is amiss with the rules in the sources that `is_chosen` accepts.
+pub fn lint(rules: &RuleSet, is_chosen: impl Fn(usize) -> bool + Sync) -> Vec<Diagnostic> {
+    let is_chosen = |family: usize| is_chosen(rules.families[family].span.source as usize);
+    let duplicates = duplicates(rules, is_chosen);
+    let families = (0..rules.families.len()).into_par_iter().filter(|&family| is_chosen(family));
+    let finding = |rules: &mut RuleSet, family| {
+        duplicates
+            .get(&family)
+            .cloned()
+            .or_else(|| blow_up(rules, family))
+            .or_else(|| derivation(rules, family))
+    };
+    families.map_init(|| rules.clone(), finding).flatten().collect()
+}
+
+fn at_name(rules: &RuleSet, family: usize, problem: &str) -> Diagnostic {
+    let family = &rules.families[family];
+    let end = family.span.start
+        + rules.source(family.span).text[family.span.range()]
+            .find(['\r', '\n'])
+            .unwrap_or(family.span.range().len()) as u32;
+    crate::rules::Span { end, ..family.span }.error(format!("`{}` {problem}", family.name))
+}
+
+/// A term's text, whatever its variables are called and whichever way its operands commute.
+fn spelling(rule: &Rule, id: u16, variables: &mut Vec<u16>) -> String {
+    let node = &rule.patterns[id];
+    let ty = (rule.patterns.scalars[usize::from(node.scalar)], rule.patterns.lanes[usize::from(node.lanes)]);
+    let mut args = node.args().to_vec();
+    let head = match node.pattern {
+        Pattern::Variable(variable) => {
+            variables.extend((!variables.contains(&variable)).then_some(variable));
+            format!("{:?}{:?}", node.depends_on, variables.iter().position(|&known| known == variable))
+        }
+        Pattern::Apply { op, flags, inherits, .. } => {
+            if op.commutes() {
+                args.sort_by_cached_key(|&arg| spelling(rule, arg, &mut variables.clone()));
+            }
+            format!("{op}{flags} {inherits}")
+        }
+        Pattern::Resize { signed, .. } => format!("resize {signed}"),
+        Pattern::Literal(ref literal) => format!("{literal:?}"),
+    };
+    let args: Vec<String> = args.into_iter().map(|arg| spelling(rule, arg, variables)).collect();
+    format!("({head} {ty:?} {} {args:?})", node.scalar).replace(['"', '\\'], "")
+}
+
+fn duplicates(rules: &RuleSet, is_chosen: impl Fn(usize) -> bool) -> FxHashMap<usize, Diagnostic> {
+    let (mut seen, mut found) = (FxHashMap::<Vec<String>, &Rule>::default(), FxHashMap::default());
+    let (chosen, others): (Vec<&Rule>, Vec<&Rule>) =
+        rules.rules.iter().partition(|rule| is_chosen(rule.family));
+    for rule in others.into_iter().chain(chosen) {
+        let (terms, mut variables) = (
+            [rule.left, rule.right].into_iter().chain(rule.guards.iter().map(|guard| guard.term())),
+            Vec::new(),
+        );
+        let first = *seen.entry(terms.map(|id| spelling(rule, id, &mut variables)).collect()).or_insert(rule);
+        if first.family != rule.family {
+            let problem = format!("repeats `{}`", rules.name(first));
+            let place = rules.place(rules.families[first.family].span);
+            found.insert(
+                rule.family,
+                at_name(rules, rule.family, &problem).help(format!("that is at {place}")),
+            );
+        }
+    }
+    found
+}
+
+/// The rule at some ordinary types.
+fn sample(rule: &Rule) -> Option<Instance> {
+    let scalars = vec![
+        Type::BOOL,
+        Type::int(16),
+        Type::int(32),
+        Type::int(64),
+        Type::float(32),
+        Type::float(64),
+        Type::PTR,
+    ];
+    let menu = Menu { scalars, lanes: vec![0, 4], widest: None };
+    let types = TypeSpace::new(rule).search(&menu, &mut fastrand::Rng::with_seed(0), 8);
+    let ordinary = types.iter().max_by_key(|types| types.scalars.iter().filter(|ty| !ty.is_bool()).count());
+    rule.instance(ordinary?)
+        .filter(|instance| instance.term.nodes().iter().all(|node| instance.term.is_well_typed(node)))
+}
+
+fn terms(rule: &Rule, instance: Instance) -> Terms {
+    let facts =
+        instance.conditions.into_iter().filter(|&fact| instance.term[fact].ty == Type::BOOL).collect();
+    let names = rule.patterns.variables.iter().map(|variable| variable.name.clone()).collect();
+    Terms { roots: vec![instance.left, instance.right], facts, names, term: instance.term }
+}
+
+/// Constants are taken as unknown values, so this finds only derivations that hold for all of them.
+fn derivation(rules: &mut RuleSet, family: usize) -> Option<Diagnostic> {
+    rules.enable_only(|_, rule| rule.family != family);
+    // A longer way round would not fit in the budget where the term is part of a larger one.
+    let budget = Budget {
+        splits: 0,
+        uses_reasoners: false,
+        iterations: 2,
+        detours: 0,
+        lone_detours: 0,
+        ..Effort::Default.budget()
+    };
+    let mut used = Vec::new();
+    for rule in rules.rules.iter().filter(|rule| rule.family == family) {
+        let terms = terms(rule, sample(rule).filter(|instance| instance.inheriting.is_empty())?);
+        let problem = Problem::from_terms(&terms);
+        let (lowered, mut graph) = Solver::new(rules, &IrSize, budget, false).explore(&problem, false);
+        let right = graph.add_term(&terms.term, terms.roots[1]);
+        graph.settle();
+        let steps =
+            graph.reaches(lowered.root(), right).then(|| graph.steps_between(lowered.root(), right))?;
+        let rules_used =
+            Some(graph.rules_in(&steps)).filter(|rules| !rules.is_empty() && !graph.is_contradictory)?;
+        used.extend(
+            rules_used.iter().map(|&rule| rules.families[rules.rules[rule as usize].family].name.clone()),
+        );
+    }
+    used.sort();
+    used.dedup();
+    Some(
+        at_name(rules, family, "follows from other rules")
+            .help(format!("these give the same: {}", used.join(", "))),
+    )
+}
+
+/// The term at `root`, with the same term over other inputs in place of its first input of that type.
+fn nested(term: &Term, root: Id, input_count: usize) -> (Term, Id) {
+    let place =
+        term.iter().find(|(_, node)| node.op == Op::Input && node.ty == term[root].ty).map(|(id, _)| id);
+    let (mut whole, mut ids) = (term.clone(), Vec::new());
+    for (id, node) in term.iter().take(usize::from(root) + 1) {
+        ids.push(match node.op {
+            _ if Some(id) == place => root,
+            Op::Input => whole.push(node.with_number(node.number() + input_count)),
+            _ => whole.push_copy(term, id, |arg| ids[usize::from(arg)]),
+        });
+    }
+    (whole, ids[usize::from(root)])
+}
+
+fn blow_up(rules: &mut RuleSet, family: usize) -> Option<Diagnostic> {
+    rules.enable_only(|_, rule| rule.family == family);
+    let budget = Budget {
+        nodes: BLOW_UP_NODES,
+        nodes_per_instruction: BLOW_UP_NODES,
+        iterations: 40,
+        detours: 100,
+        lone_detours: 100,
+        splits: 0,
+        uses_reasoners: false,
+        ..Effort::Max.budget()
+    };
+    let blows_up = |rule: &Rule| {
+        let mut terms = terms(rule, sample(rule)?);
+        for _ in 0..2 {
+            (terms.term, terms.roots[0]) = nested(&terms.term, terms.roots[0], terms.names.len());
+            terms.names.extend_from_within(..);
+        }
+        let mut solver = Solver::new(rules, &IrSize, budget, false);
+        solver.explore(&Problem::from_terms(&terms), false);
+        matches!(solver.statistics.stop, Stop::Nodes | Stop::Matches | Stop::Iterations).then_some(())
+    };
+    rules.rules.iter().filter(|rule| rule.family == family).find_map(blows_up)?;
+    let help = "its results match it again; make the left side more specific, or rewrite toward one form";
+    Some(at_name(rules, family, "feeds a blow-up").help(help))
+}
