@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use eqfold::fuzz::{Batch, Fuzzer};
+use eqfold::prove::Solver;
 use eqfold::rules::RuleSet;
 use eqfold::{Effort, Optimizer, Options};
 use indicatif::ProgressBar;
@@ -34,6 +35,9 @@ pub struct Args {
     /// How hard the optimizer tries
     #[arg(long, default_value = "default")]
     effort: Effort,
+    /// Also try to refute each rewrite with z3, which is slower but sees more at wide types
+    #[arg(long)]
+    verify: bool,
     /// Stop after this many faults
     #[arg(long, value_name = "N", default_value = "1")]
     faults: NonZeroUsize,
@@ -48,7 +52,8 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let rules = RuleSet::with_files(&args.rules)?;
     let optimizer = Optimizer::new(rules, Options { effort: args.effort, ..Options::default() });
-    let fuzzer = Fuzzer::new(&optimizer);
+    let mut fuzzer = Fuzzer::new(&optimizer);
+    fuzzer.solver = args.verify.then(Solver::default);
     let threads = super::thread_pool(args.jobs)?;
     // A panic in the optimizer is a finding, which shrinking repeats many times.
     let hook = panic::take_hook();

@@ -9,8 +9,10 @@ use fastrand::Rng;
 use super::generate::{self, DECLARATIONS, Seeds, Style};
 use super::interpret::{Judgement, Layout, Program, functions, judge};
 use super::shrink::shrink;
-use crate::Optimizer;
+use crate::ir::function::Function;
 use crate::llvm::{Module, Pass, Settings};
+use crate::prove::{Proof, Solver, verify};
+use crate::{Change, Optimizer};
 
 /// How many inputs each changed function is run on.
 const INPUTS: usize = 48;
@@ -36,6 +38,8 @@ const TARGETS: [(&str, &str); 10] = [
 pub enum Fault {
     #[error("miscompile {difference}\n\n{output}")]
     Miscompile { difference: String, output: String },
+    #[error("the solver refutes a rewrite: {0}")]
+    Refuted(String),
     #[error("panic: {0}")]
     Panic(String),
     #[error("invalid output: {0}")]
@@ -75,6 +79,8 @@ pub struct Batch {
 }
 
 pub struct Fuzzer<'a> {
+    /// Also puts each region's rewrite to this solver, which sees what is rare at wide types.
+    pub solver: Option<Solver>,
     seeds: Seeds<'a>,
     optimizer: &'a Optimizer,
 }
@@ -85,11 +91,12 @@ struct Trial<'a> {
     layout: Layout,
     optimizer: &'a Optimizer,
     settings: Settings,
+    solver: Option<&'a Solver>,
 }
 
 impl<'a> Fuzzer<'a> {
     pub fn new(optimizer: &'a Optimizer) -> Fuzzer<'a> {
-        Fuzzer { seeds: Seeds::new(&optimizer.rules), optimizer }
+        Fuzzer { solver: None, seeds: Seeds::new(&optimizer.rules), optimizer }
     }
 
     /// Tries `count` functions for one target. They depend only on `seed` and the rules.
@@ -107,6 +114,7 @@ impl<'a> Fuzzer<'a> {
         let trial = Trial {
             layout: Layout::of_module(&header),
             header,
+            solver: self.solver.as_ref(),
             optimizer: self.optimizer,
             settings: Settings { objective: ValueEnum::from_str(cost, false).ok(), ..Settings::default() },
         };
@@ -141,8 +149,15 @@ impl Trial<'_> {
         let mut module =
             Module::parse("generated", text, None).map_err(|error| Fault::Fuzzer(error.to_string()))?;
         let before = module.to_string();
-        let run =
-            catch_unwind(AssertUnwindSafe(|| Pass::new(self.optimizer, &self.settings).run(&mut module)));
+        let mut proofs = Ok(());
+        let prove = |_: &str, function: &Function, changes: &mut Vec<Change>| {
+            proofs = proofs
+                .clone()
+                .and_then(|()| changes.iter().try_for_each(|change| self.prove(function, change)));
+        };
+        let run = catch_unwind(AssertUnwindSafe(|| {
+            Pass::new(self.optimizer, &self.settings).with_filter(prove).run(&mut module)
+        }));
         let message = |panic: Box<dyn std::any::Any + Send>| match panic.downcast::<String>() {
             Ok(message) => *message,
             Err(other) => other.downcast_ref::<&str>().copied().unwrap_or("unknown cause").to_owned(),
@@ -150,7 +165,20 @@ impl Trial<'_> {
         run.map_err(|panic| Fault::Panic(message(panic)))?
             .map_err(|error| Fault::Fuzzer(error.to_string()))?;
         module.verify().map_err(Fault::InvalidOutput)?;
-        Ok([before, module.to_string()])
+        proofs.map(|()| [before, module.to_string()])
+    }
+
+    fn prove(&self, function: &Function, change: &Change) -> Result<(), Fault> {
+        let Some((solver, rewrite)) = self.solver.zip(change.rewrite.as_ref()) else { return Ok(()) };
+        if verify(function, change, solver).map_err(|error| Fault::Fuzzer(error.to_string()))?
+            != Proof::Refuted
+        {
+            return Ok(());
+        }
+        let (term, root) = rewrite.solution.inlined(&rewrite.problem);
+        let [before, after] =
+            [rewrite.problem.root, root].map(|side| term.display(side, &|_| None).to_string());
+        Err(Fault::Refuted(format!("{before} becomes {after}")))
     }
 
     fn run(&self, text: &str, inputs: usize) -> Result<Batch, Fault> {

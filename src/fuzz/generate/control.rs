@@ -9,6 +9,7 @@ impl Generator<'_> {
     pub(super) fn statements(&mut self, depth: u32) {
         for _ in 0..self.rng.u32(1..=2 + depth) {
             match self.rng.u8(..24) {
+                0..16 if !self.theme.is_empty() && !self.one_in(3) => (0..4).for_each(|_| self.instruction()),
                 0..7 => self.seed(),
                 7 => {
                     let condition = self.condition(Type::BOOL);

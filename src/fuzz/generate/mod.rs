@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 pub use seeds::Seeds;
 
-use crate::ir::{Constant, Kind, Type, low_bits, to_signed};
+use crate::ir::{Constant, Kind, Op, Type, low_bits, to_signed};
 use crate::prove::{interesting_bits, llvm_text};
 
 /// A value's type, and its name or its spelling as a constant.
@@ -37,6 +37,8 @@ struct Generator<'a> {
     scalars: Vec<Type>,
     lanes: Vec<u16>,
     pointer: Type,
+    /// The operations that it mostly uses, if it has favourites.
+    theme: &'static [Op],
     /// Each with its attributes.
     parameters: Vec<(Operand, String)>,
     /// The instructions that dominate the present point.
@@ -68,7 +70,13 @@ pub fn function(name: &str, seeds: &Seeds<'_>, style: Style, rng: &mut Rng) -> S
         _ => {}
     }
     let count: u16 = pick(rng, if is_realistic { &[2, 4, 8, 8, 16] } else { &[1, 2, 2, 2, 3, 4] });
+    let theme = operation::THEMES.get(rng.usize(..3 * operation::THEMES.len())).copied().unwrap_or_default();
     let lanes = match rng.u8(..8) {
+        2.. if theme.contains(&Op::Shuffle) => vec![count, count, count, 2 * count, count.div_ceil(2)],
+        2.. if theme.contains(&Op::SExt) && is_realistic => {
+            scalars.extend([8, 16, 32].map(Type::int));
+            vec![count]
+        }
         0 => vec![count, count, 0],
         1 => {
             // A bitcast needs two types of one size.
@@ -85,6 +93,7 @@ pub fn function(name: &str, seeds: &Seeds<'_>, style: Style, rng: &mut Rng) -> S
         scalars,
         lanes,
         pointer,
+        theme,
         parameters,
         scope,
         constants,

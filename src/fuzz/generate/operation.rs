@@ -13,6 +13,20 @@ const COMMON: [Op; 24] = {
     ]
 };
 
+/// Long runs of a few operations are what native reasoners, narrowing and shuffle selection look for.
+pub(super) const THEMES: [&[Op]; 7] = {
+    use Op::*;
+    [
+        &[Shuffle, Shuffle, Shuffle, Shuffle, Shuffle, Bitcast, Insert, Extract],
+        &[ZExt, ZExt, SExt, Trunc, Trunc, Add, Sub, Mul, And, Shl, LShr, AShr, UMin, SMin, SMax, Abs],
+        &[And, Or, Xor],
+        &[Add, Sub, Mul, Shl, Xor, Or],
+        &[And, Or, Shl, LShr, AShr, Trunc, ZExt, Bswap, Fshl],
+        &[Select, Select, Select, And, Or, ZExt],
+        &[Select, Add, Sub, UMin, UMax, SMin, SMax, UDiv, URem, SRem, Ult, Slt],
+    ]
+};
+
 impl Generator<'_> {
     /// Some of the flags that `op` can have, or more often none.
     pub(super) fn flags(&mut self, op: Op, ty: Type) -> Flags {
@@ -138,6 +152,7 @@ impl Generator<'_> {
     pub(super) fn instruction(&mut self) {
         let op = match self.rng.u8(..20) {
             0 => Op::Freeze,
+            1..18 if !self.theme.is_empty() => pick(self.rng, self.theme),
             1..10 => pick(self.rng, &Op::ALL[Op::Add as usize..]),
             _ => pick(self.rng, &COMMON),
         };

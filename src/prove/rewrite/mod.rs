@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use super::logic::{Answer, Prover, Query, Solver, SolverError};
 use crate::Change;
-use crate::ir::function::{Function, Replacement};
-use crate::ir::{Id, Term};
+use crate::ir::function::{Function, Phi, Replacement};
+use crate::ir::{Id, Op, Term};
 use crate::region::Problem;
 
 /// The solver's resource units for one attempt.
@@ -51,6 +51,9 @@ pub fn refines(
 /// Proves one change to `function`.
 pub fn verify(function: &Function, change: &Change, solver: &Solver) -> Result<Proof, SolverError> {
     let Replacement::Term(term) = &change.edit.replacement else { return Ok(Proof::Undecided) };
+    if is_idle(function, change.edit.root, term) {
+        return Ok(Proof::Proved);
+    }
     let (mut prover, mut proof) = (Prover::new(solver), Proof::Undecided);
     for (problem, candidate) in context::of(function, change, term) {
         proof = refines(&problem, &candidate, &mut prover)?;
@@ -59,6 +62,17 @@ pub fn verify(function: &Function, change: &Change, solver: &Solver) -> Result<P
         }
     }
     Ok(proof)
+}
+
+/// Whether nothing uses `root`, or it is a phi that only ever passes on the input that `term` is.
+fn is_idle(function: &Function, root: Id, term: &Term) -> bool {
+    let passes_on = |phi: &Phi| match term.nodes() {
+        [node] if node.op == Op::Input && !phi.incoming.is_empty() => {
+            phi.incoming.iter().all(|&(_, value)| value == root || value == node.number().into())
+        }
+        _ => false,
+    };
+    term.len() == 1 && function.info(root).uses == 0 || function.phi(root).is_some_and(passes_on)
 }
 
 /// Drops the changes that cannot be proved.
