@@ -93,6 +93,14 @@ impl Facts {
         }
     }
 
+    /// The facts of a value of which at most this is known, that it `is_nonzero`.
+    pub fn nonzero_if(ty: Type, is_nonzero: bool) -> Facts {
+        match ty.width() {
+            width @ 1..3 => Draft::new(width).nonzero_if(is_nonzero).finish(),
+            width => Facts { umin: is_nonzero.into(), unknown: !is_nonzero, ..Facts::any(width) },
+        }
+    }
+
     /// The facts of an `i1` that may be decided.
     pub(super) fn truth(value: Option<bool>) -> Facts {
         value.map_or(Facts::any(1), |value| Facts::exactly(1, value.into()))
@@ -135,12 +143,12 @@ impl Facts {
             width: self.width,
             unknown: true,
         };
-        either.unknown = either == Facts::any(self.width());
+        either.unknown = either.zeros | either.ones | either.umin == 0 && either == Facts::any(self.width());
         either
     }
 
     pub(super) fn join_all(width: u32, cases: impl IntoIterator<Item = Facts>) -> Facts {
-        cases.into_iter().fold(Facts::none(width), |all, case| all.join(&case))
+        cases.into_iter().reduce(|all, case| all.join(&case)).unwrap_or_else(|| Facts::none(width))
     }
 
     /// Facts that hold of both `self` and `later`, and that repeating this soon stops changing: each
@@ -189,6 +197,12 @@ impl Facts {
     #[inline]
     pub fn is_unknown(&self) -> bool {
         self.unknown
+    }
+
+    /// Whether no bit is known, and each interval leaves out an eighth of the values at most.
+    pub fn is_nearly_unknown(&self) -> bool {
+        let most = self.mask() - self.mask() / 8;
+        self.zeros | self.ones == 0 && self.umax - self.umin >= most && self.smax.abs_diff(self.smin) >= most
     }
 
     pub fn contains(&self, bits: u128) -> bool {

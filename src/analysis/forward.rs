@@ -130,9 +130,12 @@ pub(super) fn avoids_null(flags: Flags, ty: Type) -> bool {
 
 fn address(flags: Flags, ty: Type, args: &[Known]) -> Facts {
     let base = args[0].facts;
-    // Wrapping is all that an unknown base could do to it.
-    if base.unknown && flags.is_empty() {
-        return *base;
+    // Of most addresses, all that can be known is that they are not null.
+    if base.is_nearly_unknown() {
+        let moves = || args[1..].iter().all(|arg| arg.facts.is_nonzero()) && args[1].ty.bits <= ty.bits;
+        let is_nonzero =
+            (avoids_null(flags, ty) || flags.contains(Flags::NUW)) && (base.is_nonzero() || moves());
+        return Facts::nonzero_if(ty, is_nonzero);
     }
     let offset = offset(flags, ty, args);
     if offset.is_empty() {

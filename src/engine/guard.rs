@@ -42,7 +42,7 @@ impl Binding<'_> {
         let (mut variables, mut supposed) = (SmallVec::new(), Supposed::new(graph));
         let is_promising = self.is_linear(condition, &mut variables)
             && match (self.operation(condition), &variables[..]) {
-                (_, &[a, b, ..]) => graph.are_related(a, b),
+                (_, &[a, b, ..]) => graph.are_near(a, b),
                 (Some((Op::Slt | Op::Sle | Op::Ne, _)), &[value]) => graph.may_cancel(value),
                 _ => false,
             };

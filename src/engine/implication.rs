@@ -10,7 +10,7 @@ use crate::analysis::implied::{self, Given};
 use crate::ir::{Constant, Id, Node, Op, Signature, Type};
 use crate::region::Problem;
 
-const MAX_FAILURES: usize = 8;
+const MAX_FAILURES: usize = 6;
 const MAX_GIVEN: usize = 32;
 
 /// What a graph has to ask the prover, and to tell it.
@@ -18,8 +18,9 @@ const MAX_GIVEN: usize = 32;
 pub struct Inquiry {
     /// The comparisons that the root depends on.
     questions: SmallVec<[Id; 4]>,
-    /// Each fact, with the inputs that it speaks of.
-    given: Vec<(Given, u64)>,
+    /// Ids below this are those of the problem's own nodes.
+    originals: usize,
+    pub given: Vec<Given>,
     /// Disjoint sets of inputs, each of which facts tie together.
     ties: SmallVec<[u64; 4]>,
     /// The inputs of which something was assumed since the questions were last asked.
@@ -41,7 +42,13 @@ impl Inquiry {
             questions.retain(|&mut id| is_needed[usize::from(id)]);
         }
         questions.iter_mut().for_each(|id| *id = ids[usize::from(*id)]);
-        Inquiry { questions, unasked: u64::MAX, ..Inquiry::default() }
+        let originals = ids.iter().max().map_or(0, |&last| usize::from(last) + 1);
+        Inquiry { questions, originals, unasked: u64::MAX, ..Inquiry::default() }
+    }
+
+    /// `inputs`, and all that facts tie to them.
+    pub fn group_of(&self, inputs: u64) -> u64 {
+        self.ties.iter().filter(|&group| group & inputs != 0).fold(inputs, |all, group| all | group)
     }
 
     /// Runs `prove`, unless it has failed before or too many others have.
@@ -87,7 +94,7 @@ impl<'a> Supposed<'a> {
     /// Whether `condition`, which depends on these `inputs`, is shown to be true or poison.
     pub fn proves(&self, condition: Id, inputs: u64) -> bool {
         let question = self.get(condition).map_or(implied::condition(condition), |supposed| supposed.0);
-        implied::proves(self, &self.graph.facts_about(inputs), &question, self.graph.guard_steps)
+        implied::proves(self, &self.graph.facts_about(inputs).0, &question, self.graph.guard_steps)
     }
 }
 
@@ -99,7 +106,10 @@ impl implied::Graph for Supposed<'_> {
     fn nodes(&self, value: Id) -> impl Iterator<Item = Node> {
         let supposed = self.get(value).map(|supposed| supposed.0);
         let members = if supposed.is_some() { &[] } else { self.graph.members_of(value) };
-        members.iter().filter(|member| !member.is_redundant).map(with_all_flags).chain(supposed)
+        // What rules have added says the same again.
+        let first = members.iter().map(|member| usize::from(member.id)).min().unwrap_or_default();
+        let end = self.graph.inquiry.originals.max(first + 1);
+        members.iter().filter(move |member| usize::from(member.id) < end).map(with_all_flags).chain(supposed)
     }
 
     fn facts(&self, value: Id) -> &Facts {
@@ -127,11 +137,6 @@ impl Graph {
         self.refine(id, answer, Reason::Analysis("implied condition"));
     }
 
-    /// The inputs that the operands of `node` may depend on.
-    fn support_of(&self, node: &Node) -> u64 {
-        node.args().iter().fold(0, |all, &arg| all | self.class(self.find(arg)).support)
-    }
-
     /// Notes that the value of `member` has become known. Rules go on to spell it in other ways, which
     /// tell the prover nothing new.
     pub(super) fn note_fact(&mut self, member: &Member) {
@@ -141,6 +146,7 @@ impl Graph {
         let given = match (node.op, answer) {
             _ if self.inquiry.unasked == 0 || self.inquiry.given.len() == MAX_GIVEN => return,
             _ if !node.ty.is_bool() => Given::Equal(node, member.class),
+            _ if self.is_plain_bound(&node) => return,
             // These have made facts of their operands.
             (Op::And, Some(1)) | (Op::Or, Some(0)) | (_, None) => return,
             (Op::And | Op::Or | Op::Xor, _) if node.args().iter().any(is_constant) => return,
@@ -148,27 +154,10 @@ impl Graph {
             (_, Some(answer)) => Given::Answer(node, answer == 1),
         };
         let support = self.support_of(&node);
-        let group = self.group_of(support);
+        let group = self.inquiry.group_of(support);
         self.inquiry.ties.retain(|old| *old & support == 0);
         self.inquiry.ties.push(group);
-        self.inquiry.given.push((given, support));
-    }
-
-    /// `inputs`, and all that facts tie to them.
-    fn group_of(&self, inputs: u64) -> u64 {
-        self.inquiry.ties.iter().filter(|&group| group & inputs != 0).fold(inputs, |all, group| all | group)
-    }
-
-    /// Whether two classes share an input, or facts tie theirs together.
-    pub fn are_related(&self, a: Id, b: Id) -> bool {
-        self.group_of(self.class(a).support) & self.class(b).support != 0
-    }
-
-    /// Whether `class` is a sum or a difference of related values.
-    pub fn may_cancel(&self, class: Id) -> bool {
-        let cancels =
-            |node: &Node| matches!(node.op, Op::Add | Op::Sub) && self.are_related(node.arg(0), node.arg(1));
-        self.members_of(class).iter().any(|member| cancels(&member.node))
+        self.inquiry.given.push(given);
     }
 
     /// Asks about each open question that an assumption may bear on, and tells whether any was decided.
@@ -177,7 +166,7 @@ impl Graph {
         if unasked == 0 || self.is_contradictory {
             return false;
         }
-        let unasked = self.group_of(unasked);
+        let unasked = self.inquiry.group_of(unasked);
         self.inquiry.failures.get_mut().clear();
         let decide = |&id: &Id| {
             let class = Some(self.find(id)).filter(|&class| self.constant(class).is_none())?;
@@ -185,47 +174,12 @@ impl Graph {
                 .members_of(class)
                 .iter()
                 .find(|member| !member.is_redundant && is_question(&member.node))?;
-            let inputs = self.support_of(&member.node);
-            if inputs & unasked == 0 || !self.is_promising(&member.node, inputs) {
-                return None;
-            }
-            let answer = implied::decide(
-                &Supposed::new(self),
-                &self.facts_about(inputs),
-                &with_all_flags(member),
-                steps,
-            );
-            Some((id, answer?))
+            let question =
+                Some(with_all_flags(member)).filter(|node| self.support_of(node) & unasked != 0)?;
+            Some((id, implied::decide(&Supposed::new(self), &self.prospects(&question)?, &question, steps)?))
         };
         let answers: Vec<_> = self.inquiry.questions.iter().filter_map(decide).collect();
         answers.iter().for_each(|&(id, answer)| self.answer(id, answer));
         !answers.is_empty()
-    }
-
-    /// Whether the prover may know more of `question` than its operands' facts tell. Those are nearly
-    /// complete unless one input counts twice, or a fact speaks of another term over the same inputs.
-    fn is_promising(&self, question: &Node, inputs: u64) -> bool {
-        let is_other_term = |&arg: &Id| {
-            let (arg, class) = (self.find(arg), self.class(self.find(arg)));
-            class.support & inputs != 0
-                && class.ops & 1 << Op::Input as u32 == 0
-                && !question.args().contains(&arg)
-        };
-        self.are_related(question.arg(0), question.arg(1))
-            || question.args().iter().any(|&arg| self.may_cancel(arg))
-            || self.inquiry.given.iter().any(|(given, support)| {
-                (support & inputs).count_ones() > 1 || given.node().args().iter().any(is_other_term)
-            })
-    }
-
-    /// The facts that are tied to `inputs`.
-    fn facts_about(&self, inputs: u64) -> SmallVec<[Given; 8]> {
-        let group = self.group_of(inputs);
-        self.inquiry
-            .given
-            .iter()
-            .filter(|(_, support)| support & group != 0)
-            .map(|&(given, _)| given)
-            .collect()
     }
 }

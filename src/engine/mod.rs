@@ -11,6 +11,7 @@ mod matcher;
 mod misses;
 mod propagate;
 mod reasoners;
+mod relevance;
 mod split;
 mod statistics;
 

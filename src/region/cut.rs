@@ -277,7 +277,7 @@ impl<'a> Cutter<'a> {
             } else if mark.is_open || node.op == Op::Const {
                 problem.term.push_copy(&function.values, value, |arg| marks[usize::from(arg)].node)
             } else {
-                let mut input = Input::new(info.well_defined, survey.facts_of(value));
+                let mut input = Input::new(info.well_defined, &survey.summary(value));
                 input.trailing_zeros *= u8::from(sees_addresses || !node.ty.is_ptr());
                 problem.inputs.push(input);
                 problem.term.push(Node::input(node.ty, problem.inputs.len() - 1))

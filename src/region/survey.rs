@@ -76,7 +76,7 @@ impl<'a> Survey<'a> {
             questions: vec![],
         };
         for (id, node) in function.values.iter() {
-            if !node.args().is_empty() {
+            if !node.args().is_empty() && survey.is_worth_a_look(node) {
                 let facts = survey.forward(node, |arg| survey.facts_of(arg));
                 survey.learn(id, &facts);
             } else if let Some(phi) = phis.next_if(|phi| phi.value == id)
@@ -89,8 +89,25 @@ impl<'a> Survey<'a> {
         survey
     }
 
+    /// Leaves out the commonest operations that give next to nothing.
+    fn is_worth_a_look(&self, node: &Node) -> bool {
+        let is_vague = |&arg: &Id| self.facts_of(arg).is_nearly_unknown();
+        match node.op {
+            Op::Add | Op::Sub | Op::Xor => !node.args().iter().any(is_vague),
+            _ => !node.ty.is_bool(),
+        }
+    }
+
     pub fn facts_of(&self, value: Id) -> &Facts {
         &self.facts[usize::from(value)]
+    }
+
+    /// What a region is told of an input. Petty bounds would only make equal problems differ.
+    pub fn summary(&self, value: Id) -> Facts {
+        let facts = self.facts_of(value);
+        let is_petty =
+            !facts.is_unknown() && facts.is_nearly_unknown() && self.function.info(value).range.is_none();
+        if is_petty { Facts::nonzero_if(self.function.values[value].ty, facts.is_nonzero()) } else { *facts }
     }
 
     pub(super) fn learn(&mut self, value: Id, facts: &Facts) {
