@@ -4,7 +4,7 @@
 
 use super::binding::Match;
 use super::graph::{Graph, Time};
-use crate::ir::{Id, low_bits};
+use crate::ir::{Id, int_max, int_min, low_bits};
 use crate::rules::MAX_SLOTS;
 use crate::rules::tree::{State, StateId, Test, Tree};
 
@@ -167,6 +167,8 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
             Test::Zero => is_all(0),
             Test::One => is_all(1),
             Test::AllOnes => is_all(low_bits(constant.ty().width())),
+            Test::IntMin => is_all(int_min(constant.ty().width())),
+            Test::IntMax => is_all(int_max(constant.ty().width())),
             Test::Poison => constant.is_poison(),
             Test::Bool | Test::Op(_) => false,
         }

@@ -24,6 +24,8 @@ pub enum Test {
     Zero,
     One,
     AllOnes,
+    IntMin,
+    IntMax,
     Poison,
     Op(Op),
 }
@@ -79,6 +81,8 @@ impl Rule {
             Pattern::Literal(Literal::Bits(0)) => Test::Zero,
             Pattern::Literal(Literal::Bits(1)) => Test::One,
             Pattern::Literal(Literal::Bits(-1)) => Test::AllOnes,
+            Pattern::Literal(Literal::IntMin) => Test::IntMin,
+            Pattern::Literal(Literal::IntMax) => Test::IntMax,
             Pattern::Literal(Literal::Poison) => Test::Poison,
             Pattern::Apply { op, .. } if !node.is_constant() => Test::Op(op),
             _ => Test::Constant,

@@ -10,14 +10,19 @@ const MAX_VISITS: u32 = 24;
 
 pub fn reason(outline: &mut Outline<'_>, member: &Member) {
     use Op::*;
-    if !matches!(
-        member.node.op,
-        And | Or | Shl | LShr | AShr | Mul | Trunc | Fshl | Fshr | Ult | Ule | Slt | Sle
-    ) {
-        return;
-    }
-    let mut pruner = Pruner { outline, visits_left: MAX_VISITS };
-    if let Some(replacement) = pruner.with_simpler_operands(&member.node, u128::MAX) {
+    let (node, mut pruner) = (&member.node, Pruner { outline, visits_left: MAX_VISITS });
+    let replacement = match node.op {
+        // Without common bits nothing is carried or cleared.
+        Add | Xor if pruner.has_disjoint_operands(node) => Some(outline.add(Or, node.ty, node.args())),
+        And | Or | AShr => pruner
+            .passed_operand(node, low_bits(node.ty.width()))
+            .or_else(|| pruner.with_simpler_operands(node, u128::MAX)),
+        Shl | LShr | Mul | Trunc | Fshl | Fshr | Ult | Ule | Slt | Sle => {
+            pruner.with_simpler_operands(node, u128::MAX)
+        }
+        _ => None,
+    };
+    if let Some(replacement) = replacement {
         outline.offer(member, replacement, "demanded bits");
     }
 }
@@ -30,6 +35,10 @@ struct Pruner<'a, 'g> {
 impl Pruner<'_, '_> {
     fn facts(&self, class: Id) -> &Facts {
         &self.outline.graph.class(class).facts
+    }
+
+    fn has_disjoint_operands(&self, node: &Node) -> bool {
+        self.facts(node.arg(0)).zeros() | self.facts(node.arg(1)).zeros() == low_bits(node.ty.width())
     }
 
     /// The bits of an operand that decide the `wanted` ones. Nothing is assumed of the `changed` operands.
