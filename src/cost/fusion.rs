@@ -5,7 +5,7 @@ use super::{Architecture, Cost, Form, Fusion, Machine, Operation, Variant};
 use crate::ir::{Flags, Op, Signature, Type, int_max, int_min, low_bits};
 
 impl Machine {
-    /// Never as much as the operand and its user cost, so that an operation is never better than none.
+    /// The two together cost no less than either alone, so that an operation is never better than none.
     pub(super) fn fusion_saving(
         &self,
         user: &Operation<'_>,
@@ -42,7 +42,7 @@ impl Machine {
             }
             _ => (weigh(self.price(user)) + alone).saturating_sub(together),
         };
-        Some(saving.min(alone))
+        Some(saving.min(alone).min(weigh(self.price(user))))
     }
 
     /// Whether `operand` needs no instruction at all.
@@ -76,6 +76,16 @@ impl Machine {
                 }
                 _ => false,
             },
+            // A mask is minus one, so subtracting it adds one.
+            (Op::Add | Op::Sub, Op::ZExt) if ty.is_vector() && operand.operands[0].ty.is_bool() => true,
+            // `addhn` and `subhn` give the high half.
+            (Op::LShr, Op::Add | Op::Sub)
+                if ty.is_vector()
+                    && self.target.has_neon()
+                    && user.splat(1) == Some((ty.width() / 2).into()) =>
+            {
+                ty.bits >= 16
+            }
             // NEON rounds as it shifts.
             (Op::LShr | Op::AShr, Op::Add) if ty.is_vector() && self.target.has_neon() => {
                 let half =
@@ -135,14 +145,15 @@ impl Machine {
         let scales =
             self.table.architecture != Architecture::X86_64 || inner.is_some_and(|amount| amount <= 3);
         let fusion = match (user.op, operand.op) {
-            (Select, _) if position == 0 && !ty.is_vector() && !user.ty.is_vector() => {
+            (Select, _) if position == 0 && !ty.is_vector() && !user.ty.is_vector() && !user.ty.is_bool() => {
                 return match operand.op.signature() {
-                    Signature::Compare if user.ty.is_bool() => Some((CompareSelect, Type::int(32))),
                     Signature::Compare => Some((CompareSelect, Type::int(user.ty.width()))),
                     Signature::FloatCompare => Some((FloatCompareSelect, operand.operands[1].ty)),
                     _ => None,
                 };
             }
+            (SExt, _) if operand.op.is_comparison() => return Some((CompareExtend, user.ty)),
+            (Select, _) if ty.is_bool() => return None,
             (Select, Add) if inner == Some(1) => SelectIncrement,
             (Select, Xor) if inner == Some(low_bits(ty.width())) => SelectIncrement,
             (Select, Sub) if operand.splat(0) == Some(0) => SelectIncrement,
@@ -157,7 +168,7 @@ impl Machine {
             (AShr | LShr, Shl) if outer.is_some() && inner.is_some() => SignField,
             (Add | Sub, ZExt | SExt) if is_second && extends => AddExtended,
             (Sub, ZExt | SExt) if doubles && ty.is_vector() => AddBothExtended,
-            (Mul, ZExt | SExt) if doubles && widens(user) => MulBothExtended,
+            (Mul, ZExt | SExt) if doubles && widens(self.table.architecture, user) => MulBothExtended,
             (Shl, ZExt | SExt) if extends && outer.is_some() => ShiftExtended,
             (Add, Mul) if inner.is_none_or(|factor| factor.count_ones() > 2) => MulAdd,
             (Sub, Mul) if position == 1 && inner.is_none_or(|factor| factor.count_ones() > 2) => MulSub,

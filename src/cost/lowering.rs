@@ -20,18 +20,33 @@ fn container(ty: Type) -> Type {
 }
 
 /// Whether both operands are extended in one way from half their width, or are constants that could be.
-pub(super) fn widens(operation: &Operation<'_>) -> bool {
+pub(super) fn widens(architecture: Architecture, operation: &Operation<'_>) -> bool {
+    let has_extension = operation.operands.iter().any(|operand| matches!(operand.maker, Some((Op::ZExt, _))));
+    let by_known_bits = architecture == Architecture::AArch64 && operation.ty.bits == 64 && has_extension;
     let (width, half) = (operation.ty.width(), operation.ty.width() / 2);
     let is_extended = |extension: Op, operand: &Operand<'_>| match (operand.constant, operand.maker) {
         (Some(constant), _) if extension == Op::ZExt => constant.values().all(|bits| bits >> half == 0),
         (Some(constant), _) => constant.values().all(|bits| to_signed(bits, half) == to_signed(bits, width)),
         (_, Some((Op::ZExt, from))) if from.width() < half => true,
+        // LLVM sees for itself that a masked or shifted value is narrow, and it most often is.
+        (_, Some((Op::And | Op::LShr, _))) => extension == Op::ZExt && by_known_bits,
         (_, maker) => maker.is_some_and(|(op, from)| op == extension && from.width() <= half),
     };
     half >= 8
         && [Op::ZExt, Op::SExt]
             .iter()
             .any(|&op| operation.operands.iter().all(|operand| is_extended(op, operand)))
+}
+
+/// Whether a shuffle takes every second, third or fourth lane of what may be a load, as NEON's `ld2` to `ld4` do.
+fn is_part_of_load(shuffle: &Operation<'_>) -> bool {
+    let [source, _, Operand { constant: Some(mask), .. }] = shuffle.operands[..] else { return false };
+    let stride = source.ty.lane_count().div_ceil(shuffle.ty.lane_count()) as u128;
+    let is_strided = |first: u128| {
+        first < stride && mask.lanes().zip(0..).all(|(from, to)| from == Some(first + to * stride))
+    };
+    let is_load = shuffle.op == Op::Shuffle && source.maker.is_none() && source.ty.total_bits() > 128;
+    is_load && (2..=4).contains(&stride) && mask.lane(0).is_some_and(is_strided)
 }
 
 impl Machine {
@@ -118,8 +133,19 @@ impl Machine {
     fn arithmetic(&self, operation: &Operation<'_>) -> Price {
         let &Operation { op, ty, .. } = operation;
         let last = operation.operands[op.arity() - 1].constant;
+        let counts = |operand: &Operand<'_>| operand.maker == Some((Op::ZExt, Type::BOOL));
         match (op, operation.applied_constant()) {
-            (Op::Mul, factor) if widens(operation) && !factor.is_some_and(u128::is_power_of_two) => {
+            // A conditional increment takes the place of setting a register from the flags.
+            (Op::Add, _)
+                if self.table.architecture != Architecture::X86_64
+                    && operation.operands.iter().any(counts) =>
+            {
+                FREE
+            }
+            (Op::Mul, factor)
+                if widens(self.table.architecture, operation)
+                    && !factor.is_some_and(u128::is_power_of_two) =>
+            {
                 let plain = factor.map_or_else(|| self.plain(op, ty), |factor| self.multiply(ty, factor));
                 let widening = self.listed(Form::Fusion(Fusion::MulBothExtended), ty);
                 widening.filter(|widening| widening.throughput < plain.throughput).unwrap_or(plain)
@@ -209,7 +235,10 @@ impl Machine {
             }
             _ => self.plain(Op::Select, ty),
         };
-        price + self.mask_resize(&operation.operands[0], ty)
+        // `cmov` overwrites an operand, which then often needs a copy, and LLVM may turn it into a branch.
+        let is_cmov = self.table.architecture == Architecture::X86_64 && !ty.is_vector() && !ty.is_bool();
+        let copy = if is_cmov { Price { latency: 0, ..self.plain(Op::Or, Type::int(32)) } } else { FREE };
+        price + copy + self.mask_resize(&operation.operands[0], ty)
     }
 
     /// A vector of conditions is as wide as the lanes compared, and has to become as wide as its user's.
@@ -242,6 +271,14 @@ impl Machine {
             }
             Op::Trunc if to.is_vector() && to.is_bool() => return logic(from) + logic(from),
             Op::Trunc if !to.is_vector() => return FREE,
+            // A comparison is priced with its result in a register.
+            Op::ZExt
+                if operation.operands[0]
+                    .maker
+                    .is_some_and(|(op, _)| op.is_comparison() || op == Op::FCmp) =>
+            {
+                return FREE;
+            }
             Op::ZExt | Op::SExt if container(from) == container(to) => return logic(to),
             Op::Trunc if container(from) == container(to) => return FREE,
             // Writing the low half of a register clears the rest.
@@ -298,16 +335,22 @@ impl Machine {
     }
 
     fn shuffle(&self, operation: &Operation<'_>) -> Price {
+        if self.target.has_neon() && is_part_of_load(operation) {
+            return ONE_INSTRUCTION * self.registers(operation.ty);
+        }
         if let Some(price) = crate::shuffle::lowered(self, operation) {
             return price;
         }
         let mask = operation.operands[2].constant;
         let (lanes, ty) = (operation.operands[0].ty.lane_count() as u128, operation.ty);
+        let sources = self.registers(operation.operands[0].ty).div_ceil(self.registers(ty));
         match mask {
             Some(mask) if mask.lanes().zip(0..).all(|(from, to)| from.is_none_or(|from| from == to)) => FREE,
             Some(mask) if mask.filled().is_uniform() => self.step(Permute::Dup, ty),
-            Some(mask) if mask.values().all(|from| from < lanes) => self.step(Permute::Irregular1, ty),
-            _ => self.step(Permute::Irregular2, ty),
+            Some(mask) if mask.values().all(|from| from < lanes) => {
+                self.step(Permute::Irregular1, ty) * sources
+            }
+            _ => self.step(Permute::Irregular2, ty) * sources,
         }
     }
 

@@ -11,6 +11,9 @@ pub const TOKEN: Cost = 2;
 /// A freeze is no instruction, but it hides its operand from what might have fused with it.
 const FREEZE: Cost = UNIT / 5;
 
+/// For each register. The freeze of a wide load keeps it from being split as it is loaded.
+const WIDE_FREEZE: Cost = UNIT;
+
 /// Keeps the sum over a region far from overflow.
 const LARGEST_COST: Cost = 10_000 * UNIT;
 
@@ -45,7 +48,11 @@ impl Machine {
 
 impl CostModel for Machine {
     fn cost(&self, operation: &Operation<'_>) -> Cost {
-        let hindrance = if operation.op == Op::Freeze { FREEZE * self.registers(operation.ty) } else { 0 };
+        let hindrance = match (operation.op, self.registers(operation.ty)) {
+            (Op::Freeze, registers @ 2..) if operation.ty.is_vector() => registers * WIDE_FREEZE,
+            (Op::Freeze, _) => FREEZE,
+            _ => 0,
+        };
         self.weigh(self.price(operation), operation.place)
             + self.constants_cost(operation)
             + hindrance
@@ -54,6 +61,15 @@ impl CostModel for Machine {
 
     fn fusion(&self, user: &Operation<'_>, position: usize, operand: &Operation<'_>) -> Cost {
         self.fusion_saving(user, position, operand).unwrap_or(0)
+    }
+
+    /// Code generators find most small savings themselves, and others upset them: at least an addition.
+    fn least_saving(&self) -> Cost {
+        let in_loop = Place { in_loop: true, ..Place::default() };
+        match self.objective {
+            Objective::Cycles => self.weigh(self.plain(Op::Add, Type::int(32)), in_loop).clamp(1, UNIT),
+            _ => 1,
+        }
     }
 
     fn machine(&self) -> Option<&Machine> {

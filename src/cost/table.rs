@@ -1,5 +1,6 @@
 //! Cost tables, and the TOML files that hold them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::Range;
@@ -28,7 +29,7 @@ pub struct Table {
 /// A run needs few rows of a built-in table, so each is read when it is first asked for.
 #[derive(Debug)]
 struct LazyRow {
-    text: String,
+    text: Cow<'static, str>,
     row: OnceLock<Box<Row>>,
 }
 
@@ -109,8 +110,22 @@ impl Table {
             }
             _ => find(Some(&target.cpu)).or_else(|| find(None)),
         }?;
-        let load = || Table::load(BUILT_IN[index].2, false).map(Arc::new).expect("built-in tables load");
+        let load = || {
+            Arc::new(Table::split(BUILT_IN[index]).expect("built-in tables are as calibration wrote them"))
+        };
         Some(TABLES[index].get_or_init(load).clone())
+    }
+
+    /// Cuts up text that is just as `Display` writes it. Parsing it as TOML would take longer than
+    /// optimizing a small module does.
+    fn split((architecture, cpu, text): (Architecture, &str, &'static str)) -> Option<Table> {
+        let (mut table, mut section) = (Table::new(architecture, cpu.into()), "");
+        let mut parts = text.split('\'').filter(|part| !part.is_empty());
+        while let (Some(before), Some(row)) = (parts.next(), parts.next()) {
+            section = before.rsplit_once('[').and_then(|(_, rest)| rest.split(']').next()).unwrap_or(section);
+            table.set_text(Form::from_name(section, before.rsplit('"').nth(1)?)?, row);
+        }
+        Some(table)
     }
 
     pub fn read(path: &Path) -> Result<Table, TableError> {
@@ -128,14 +143,14 @@ impl Table {
     /// Reads and checks all of `text`. `path` is for errors.
     pub fn parse(path: &str, text: &str) -> Result<Table, TableError> {
         let text = text.trim_start_matches('\u{feff}');
-        Table::load(text, true).map_err(|(offset, message)| {
+        Table::load(text).map_err(|(offset, message)| {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             TableError::Invalid { path: path.into(), line, message }
         })
     }
 
     /// An error is an offset into `text` and a message.
-    fn load(text: &str, check_rows: bool) -> Result<Table, (usize, String)> {
+    fn load(text: &str) -> Result<Table, (usize, String)> {
         let file: File = toml::from_str(text)
             .map_err(|error| (error.span().map_or(0, |span| span.start), error.message().to_owned()))?;
         let mut table = Table::new(file.architecture, file.cpu);
@@ -145,17 +160,15 @@ impl Table {
             for (name, row) in rows {
                 let form = Form::from_name(section, name.get_ref())
                     .ok_or_else(|| (name.span().start, unknown_row(section, name.get_ref())))?;
-                if check_rows {
-                    check_row(text, row.span(), row.get_ref())?;
-                }
+                check_row(text, row.span(), row.get_ref())?;
                 table.set_text(form, row.into_inner());
             }
         }
         Ok(table)
     }
 
-    fn set_text(&mut self, form: Form, text: String) {
-        self.rows[form.index()] = Some(Box::new(LazyRow { text, row: OnceLock::new() }));
+    fn set_text(&mut self, form: Form, text: impl Into<Cow<'static, str>>) {
+        self.rows[form.index()] = Some(Box::new(LazyRow { text: text.into(), row: OnceLock::new() }));
     }
 
     pub fn set(&mut self, form: Form, row: &Row) {
@@ -193,7 +206,7 @@ fn unknown_row(section: &str, name: &str) -> String {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "# A cost table for eqfold, made by `eqfold calibrate` from llvm-mca's estimates.")?;
+        writeln!(f, "# A cost table for eqfold, made by `eqfold calibrate` from the estimates of llvm-mca.")?;
         writeln!(f, "# Each line of a row: latency, reciprocal throughput, instructions, bytes, types.")?;
         writeln!(f, "version = {VERSION}\narchitecture = \"{}\"", self.architecture)?;
         writeln!(f, "cpu = {}", toml::Value::from(self.cpu.as_str()))?;
@@ -205,5 +218,18 @@ impl fmt::Display for Table {
             writeln!(f, "\"{form}\" = '''\n{row}'''")?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splitting_a_built_in_table_gives_what_parsing_does() {
+        for &entry @ (_, cpu, text) in BUILT_IN {
+            assert_eq!(Table::split(entry).unwrap().to_string(), text, "{cpu}");
+            assert_eq!(Table::parse(cpu, text).unwrap().to_string(), text, "{cpu}");
+        }
     }
 }
