@@ -28,6 +28,9 @@ pub struct Args {
     /// A rule file or folder. A file replaces the built-in file of its name, or adds
     #[arg(long, value_name = "PATH")]
     rules: Vec<PathBuf>,
+    /// Use those rules without proving them first
+    #[arg(long, requires = "rules")]
+    unchecked: bool,
     /// Also show the costs and the rules used
     #[arg(long)]
     diff: bool,
@@ -36,6 +39,9 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let options = Options { effort: args.effort, ..Options::default() };
     let optimizer = Optimizer::new(RuleSet::with_files(&args.rules)?, options);
+    if !args.unchecked {
+        eqfold::prove::require_proofs(&optimizer.rules, None)?;
+    }
     let terms = optimizer.rules.parse_term(&args.term.join(" "))?;
     let costs = Target::new(&args.target.unwrap_or_default(), &args.cpu).model(args.cost, None)?;
     let result = optimizer.simplify(&terms, &*costs);

@@ -172,10 +172,8 @@ fn blow_up(rules: &mut RuleSet, family: usize) -> Option<Diagnostic> {
     };
     let blows_up = |rule: &Rule| {
         let mut terms = terms(rule, sample(rule)?);
-        for _ in 0..2 {
-            (terms.term, terms.roots[0]) = nested(&terms.term, terms.roots[0], terms.names.len());
-            terms.names.extend_from_within(..);
-        }
+        (terms.term, terms.roots[0]) = nested(&terms.term, terms.roots[0], terms.names.len());
+        terms.names.extend_from_within(..);
         let mut solver = Solver::new(rules, &IrSize, budget, false);
         solver.explore(&Problem::from_terms(&terms), false);
         matches!(solver.statistics.stop, Stop::Nodes | Stop::Matches | Stop::Iterations).then_some(())

@@ -31,8 +31,8 @@ pub enum Error {
     Rules(#[from] rules::Error),
     #[error("{0}")]
     Parameters(String),
-    #[error("{0}\n`eqfold check` lists every fault; --unchecked uses the rules anyway")]
-    Unproved(String),
+    #[error(transparent)]
+    Unproved(#[from] crate::prove::Unproved),
     #[error(transparent)]
     Solver(#[from] SolverError),
     #[error("cannot start threads: {0}")]

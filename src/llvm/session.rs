@@ -10,8 +10,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::{Error, Module, Pass, Report, Rewritten, Settings};
 use crate::cost::{Objective, Table};
 use crate::ir::function::Function;
-use crate::prove::{Checker, Solver, keep_proved};
-use crate::rules::{Rule, RuleSet};
+use crate::prove::{Solver, keep_proved, require_proofs};
+use crate::rules::RuleSet;
 use crate::{Change, Effort, Optimizer, Options};
 
 /// More threads than this only use up memory.
@@ -150,26 +150,4 @@ impl Session {
         }
         Ok(report)
     }
-}
-
-/// Fails unless every rule that is not built in may be used.
-fn require_proofs(set: &RuleSet, pool: Option<&ThreadPool>) -> Result<(), Error> {
-    let span = |rule: &Rule| set.families[rule.family].span;
-    let rules: Vec<_> = set.rules.iter().filter(|rule| !set.source(span(rule)).built_in).collect();
-    if rules.is_empty() {
-        return Ok(());
-    }
-    let checker = Checker::default();
-    let verdicts = match pool {
-        Some(pool) => pool.install(|| checker.check_all(&rules, || {}))?,
-        None => rules.iter().map(|rule| checker.check(rule)).collect::<Result<_, _>>()?,
-    };
-    for (rule, verdict) in rules.into_iter().zip(verdicts) {
-        if let Some(failure) = verdict.failure() {
-            let lines = verdict.counterexample.iter().flat_map(|counterexample| counterexample.text.lines());
-            let heading = format!("{}: `{}` {failure}", set.place(span(rule)), set.name(rule));
-            return Err(Error::Unproved(lines.fold(heading, |text, line| text + "\n    " + line)));
-        }
-    }
-    Ok(())
 }

@@ -1,11 +1,13 @@
 //! Proofs: that rules hold, and that single rewrites do.
 
+mod admission;
 mod checker;
 pub mod llvm_text;
 mod logic;
 mod rewrite;
 mod rule;
 
+pub use admission::{Unproved, require_proofs};
 pub use checker::Checker;
 pub use logic::{Prover, Solver, SolverError, interesting_bits};
 pub use rewrite::{Candidate, Proof, keep_proved, refines, verify};

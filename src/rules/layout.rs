@@ -4,6 +4,7 @@ use super::source::{Error, Mistakes, Source};
 use super::syntax::{self, Token};
 
 const LINE_WIDTH: usize = 120;
+const SHORT_ITEM: usize = 28;
 
 enum Item<'a> {
     Atom(&'a str),
@@ -62,8 +63,12 @@ struct Page {
 }
 
 impl Page {
+    fn line(&self) -> &str {
+        self.text.rsplit('\n').next().unwrap_or_default()
+    }
+
     fn column(&self) -> usize {
-        self.text.rsplit('\n').next().map_or(0, |line| line.chars().count())
+        self.line().chars().count()
     }
 
     /// Whether these items, each after a space, fit on this line with a few closing parentheses.
@@ -103,12 +108,7 @@ impl Page {
                     Some(head) if column == 0 && head.is_word(|word| word == "test") => {
                         items.iter().enumerate().for_each(|(place, item)| self.next(item, place == 0, 2));
                     }
-                    _ => {
-                        for (place, item) in items.iter().enumerate() {
-                            let stay = fits || place == 0 || self.fits(std::slice::from_ref(item));
-                            self.next(item, stay, column + 2);
-                        }
-                    }
+                    _ => self.list(items, fits),
                 }
                 if self.is_line_closed {
                     self.new_line(column);
@@ -118,9 +118,24 @@ impl Page {
         }
     }
 
+    /// A list that is too long is filled if its items are short, and else has a line for each.
+    fn list(&mut self, items: &[Item<'_>], fits: bool) {
+        let indent = self.line().len() - self.line().trim_start().len() + 2;
+        let is_short = |item: &Item<'_>| item.flat().is_some_and(|text| text.len() <= SHORT_ITEM);
+        let fills = items.iter().skip(1).all(is_short);
+        for (place, item) in items.iter().enumerate() {
+            let is_attached = match item {
+                Item::Atom(word) => !word.starts_with(':'),
+                _ => items[place.saturating_sub(1)].is_word(|word| place == 1 || word.starts_with(':')),
+            };
+            let stay = fits || place == 0 || (fills || is_attached) && self.fits(std::slice::from_ref(item));
+            self.next(item, stay, indent);
+        }
+    }
+
     /// The name and the loops that fit beside it, then the two sides, then a line for each other clause.
     fn rule(&mut self, items: &[Item<'_>]) {
-        let (mut is_heading, mut sides) = (true, 0);
+        let mut is_heading = true;
         for (place, item) in items.iter().enumerate() {
             let ahead = |count: usize| self.fits(&items[place..items.len().min(place + count)]);
             let previous = &items[place.saturating_sub(1)];
@@ -131,10 +146,9 @@ impl Page {
                     true
                 }
                 _ if item.is_word(|word| word == ":for") => is_heading && ahead(2),
-                _ if item.is_word(|word| word == "=" || word == "=>") => sides == 1 && ahead(2),
+                _ if item.is_word(|word| word == "=" || word == "=>") => ahead(2),
                 _ => false,
             };
-            sides += usize::from(matches!(item, Item::List(_)) && !stay);
             is_heading &= stay;
             self.next(item, stay, 2);
         }
