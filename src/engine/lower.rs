@@ -3,7 +3,8 @@
 use super::Budget;
 use super::graph::{Graph, Reason};
 use super::implication::Inquiry;
-use crate::ir::{Constant, Flags, Id, Op, Term};
+use crate::analysis::Facts;
+use crate::ir::{Constant, Flags, Id, Op, Term, low_bits};
 use crate::region::{Problem, Role};
 
 /// A problem's nodes in a graph.
@@ -63,6 +64,11 @@ impl<'a> Lowered<'a> {
             }
             if let Some(input) = problem.input(id) {
                 graph.learn(class, &input.facts(node.ty));
+            }
+            if node.op.can_trap() {
+                // The division has run, even where its result is not chosen.
+                let nonzero = Facts::in_range(node.ty, 1, low_bits(node.ty.width()));
+                graph.learn(lowered.id(node.arg(1)), &nonzero);
             }
             if node.op == Op::Hedge {
                 graph.refine(class, lowered.id(node.arg(0)), Reason::Weakened);
@@ -142,7 +148,8 @@ fn defined_nodes(problem: &Problem, assumes_root: bool) -> Vec<bool> {
     problem.facts.iter().for_each(|&(condition, _)| defined[usize::from(condition)] = true);
     for (id, node) in problem.term.iter().rev() {
         for (position, &arg) in node.args().iter().enumerate() {
-            defined[usize::from(arg)] |= defined[usize::from(id)] && node.op.propagates_poison(position);
+            let is_divisor = node.op.can_trap() && position == 1;
+            defined[usize::from(arg)] |= is_divisor || defined[usize::from(id)] && node.op.propagates_poison(position);
         }
     }
     defined

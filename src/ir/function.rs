@@ -19,7 +19,6 @@ pub struct Function {
     pub phis: Vec<Phi>,
     /// In program order.
     pub assumes: Vec<Assume>,
-    pub exchanges: Vec<Exchange>,
     pub endian: Endian,
 }
 
@@ -114,13 +113,6 @@ pub struct Assume {
     pub before: Id,
     /// From this value of its block on, the call is sure to be reached.
     pub certain_from: Id,
-}
-
-/// A select on the success of a `cmpxchg`, between the value that it `found` and the one that it expected.
-#[derive(Clone, Copy, Debug)]
-pub struct Exchange {
-    pub select: Id,
-    pub found: Id,
 }
 
 /// A replacement for all uses of one value.

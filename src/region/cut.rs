@@ -2,7 +2,7 @@
 
 use super::conditions::{Condition, Test};
 use super::induction::Relation;
-use super::{Input, Problem, Role, Survey, exchanges};
+use super::{Input, Problem, Role, Survey};
 use crate::Change;
 use crate::cost::{CostModel, Place};
 use crate::engine::Budget;
@@ -118,11 +118,9 @@ impl<'a> Cutter<'a> {
         Some(&self.region)
     }
 
-    /// The edits that need no solver, since the control flow or a `cmpxchg` decides their roots.
+    /// The edits that need no solver, since the control flow decides their roots.
     pub fn decided(&self) -> Vec<Edit> {
-        let mut edits = self.survey.merges(self.ignores_loops);
-        edits.extend(exchanges::edits(self.function));
-        edits
+        self.survey.merges(self.ignores_loops)
     }
 
     fn mark(&mut self, value: Id) -> &mut Mark {

@@ -2,7 +2,6 @@
 
 mod conditions;
 mod cut;
-mod exchanges;
 mod flow;
 mod induction;
 mod memo;

@@ -2,7 +2,6 @@
 
 mod aggregate;
 mod constants;
-mod exchange;
 mod flow;
 mod gep;
 mod lookup;
@@ -138,7 +137,6 @@ impl Importer<'_> {
             if opcode == LLVMSelect {
                 self.fold_exchange(instruction, id);
             }
-            self.note_exchange(instruction, id);
             return self.define(instruction, id);
         }
         if opcode == LLVMCall && self.is_taken_apart(instruction) {
