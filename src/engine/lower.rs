@@ -149,7 +149,8 @@ fn defined_nodes(problem: &Problem, assumes_root: bool) -> Vec<bool> {
     for (id, node) in problem.term.iter().rev() {
         for (position, &arg) in node.args().iter().enumerate() {
             let is_divisor = node.op.can_trap() && position == 1;
-            defined[usize::from(arg)] |= is_divisor || defined[usize::from(id)] && node.op.propagates_poison(position);
+            defined[usize::from(arg)] |=
+                is_divisor || defined[usize::from(id)] && node.op.propagates_poison(position);
         }
     }
     defined

@@ -32,6 +32,8 @@ impl<'a> Survey<'a> {
                 // Deleting these takes along all that only they use.
                 let is_last = if node.op == Op::Input { function.phi(id).is_some() } else { info.uses == 0 };
                 found.extend(is_last.then(|| (id, constant(Constant::poison(node.ty)))));
+            } else if let Some(frozen) = info.freezes.and_then(|operand| function.values.constant(operand)) {
+                found.push((id, constant(frozen.filled())));
             } else if node.op.is_comparison() && node.ty == Type::BOOL {
                 found.extend(self.decided_at_merge(id).map(|answer| (id, constant(Constant::bool(answer)))));
             } else if info.usage == Usage::Branch && costs.counts_ir() {

@@ -193,3 +193,20 @@ define ptr @equal_pointers_stay_apart(ptr %p, ptr %q) {
   %r = select i1 %same, ptr %p, ptr %q
   ret ptr %r
 }
+
+define i32 @undef_arm(i1 %c) {
+  %r = select i1 %c, i32 undef, i32 12
+  ret i32 %r
+}
+
+; The other arm may be poison, which undef may not become.
+define i32 @undef_beside_variable(i1 %c, i32 %v) {
+  %r = select i1 %c, i32 undef, i32 %v
+  ret i32 %r
+}
+
+define i32 @frozen_undef_condition(i32 %a, i32 %b) {
+  %c = freeze i1 undef
+  %r = select i1 %c, i32 %a, i32 %b
+  ret i32 %r
+}

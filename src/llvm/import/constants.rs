@@ -5,6 +5,7 @@ use llvm_sys::LLVMOpcode::{self, *};
 use super::Importer;
 use crate::ir::{Constant, Id, Node, Op, Type, low_bits};
 use crate::llvm::handle::Value;
+use crate::llvm::types::import_constant;
 
 /// A longer vector of addresses is an input.
 const MAX_ADDRESS_LANES: u16 = 8;
@@ -34,6 +35,12 @@ impl Importer<'_> {
         let (value, opcode) = (user.operand(operand), user.opcode()?);
         let ty = self.type_of(value)?;
         if value.is_undef() {
+            if opcode == LLVMSelect
+                && operand > 0
+                && let Some(other_arm) = import_constant(user.operand(3 - operand), ty)
+            {
+                return Some(other_arm.filled());
+            }
             let only_moves = matches!(opcode, LLVMInsertElement | LLVMShuffleVector | LLVMSelect);
             let is_index = is_index(opcode, operand);
             // Lanes that nobody has set are cheaper left as they are, unless all folds away.

@@ -152,8 +152,10 @@ impl Importer<'_> {
             };
             let operand = instruction.operand(index);
             // Only a node, a freeze or an assumption has a use for a plain constant.
-            let wanted = index == 0 && (is_assume || opcode == LLVMFreeze) || operand.is_expression();
-            let id = if wanted {
+            let wanted = index == 0 && is_assume || operand.is_expression();
+            let id = if opcode == LLVMFreeze {
+                self.node_operand(instruction, index)
+            } else if wanted {
                 self.operand(instruction, index)
             } else {
                 self.tables.ids.get(&operand).copied()
