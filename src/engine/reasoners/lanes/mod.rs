@@ -15,13 +15,15 @@ use rustc_hash::FxHashMap;
 
 use super::outline::{Outline, op_set};
 use crate::engine::graph::{Graph, Member, Time};
-use crate::ir::{Node, Op};
+use crate::ir::{Id, Node, Op};
 use search::Search;
 use steps::Steps;
 use trace::{Trace, changes_lanes};
 
-/// Longer vectors are left to the rules, since comparing lanes takes quadratic time.
+/// Longer vectors are left to the rules.
 const MAX_LANES: u16 = 64;
+/// In a larger graph, what the rules bring to light waits for the function's next round.
+const MAX_SIZE_TO_REPEAT: usize = 32;
 
 fn moves_lanes(graph: &Graph, node: &Node) -> bool {
     matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract) || changes_lanes(graph, node)
@@ -30,8 +32,11 @@ fn moves_lanes(graph: &Graph, node: &Node) -> bool {
 /// Offers other terms for the classes that are new since time `since` and depend on a move between lanes.
 pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
     let graph = &*outline.graph;
-    let is_new_move = |member: &Member| member.changed_at > since && moves_lanes(graph, &member.node);
-    if !graph.members().iter().any(is_new_move)
+    let is_new_move = |member: &Member| {
+        member.changed_at > since && moves_lanes(graph, &member.node) && !outline.is_free(member.class)
+    };
+    if since > 0 && graph.size() > MAX_SIZE_TO_REPEAT
+        || !graph.members().iter().any(is_new_move)
         || graph.members().iter().any(|member| member.node.ty.lanes > MAX_LANES)
     {
         return;
@@ -41,14 +46,12 @@ pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
         definitions[usize::from(class)] =
             outline.definitions(class, !op_set(&[Op::Input, Op::Const])).first().copied();
     }
-    let (mut steps, mut trace) = (Steps::new(graph, &definitions), Trace::new(graph));
-    let is_open = |member: &&Member| member.changed_at > since && !outline.is_free(member.class);
-    let mut subjects: Vec<Member> = definitions.iter().flatten().filter(is_open).copied().collect();
-    subjects.retain(|member| steps.depends_on(member.class, |node| moves_lanes(graph, node)));
+    let (steps, mut trace) = (Steps::new(graph, &definitions), Trace::new(graph));
+    let is_open = |member: &&Member| member.changed_at > since && is_promising(graph, &steps, member.class);
+    let subjects: Vec<Member> = definitions.iter().flatten().filter(is_open).copied().collect();
     subjects.iter().for_each(|member| trace.add_class(graph, &steps, member.class));
     let (mut search, mut emitted) = (Search::new(trace, steps), FxHashMap::default());
-    // The last ones are nearest to the root, and so the first to be given the search's time.
-    for member in subjects.iter().rev() {
+    for member in &subjects {
         for way in search.improvements(member.class, since == 0) {
             if outline.graph.size() < node_limit {
                 let replacement = search.steps.emit(outline.graph, way, &mut emitted);
@@ -56,4 +59,22 @@ pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
             }
         }
     }
+}
+
+/// Whether `class` moves lanes, takes moved ones, or is where two moves could become one.
+fn is_promising(graph: &Graph, steps: &Steps, class: Id) -> bool {
+    let Some(node) = steps.paid_definition(class) else { return false };
+    let moved_operands =
+        |depth| node.args().iter().filter(|&&arg| is_moved(graph, steps, arg, depth)).count();
+    moves_lanes(graph, node)
+        || moved_operands(if node.op.is_cast() { 2 } else { 0 }) > 0
+        || moved_operands(2) > 1
+}
+
+/// Whether a move that could be saved lies no more than `depth` operations below `class`.
+fn is_moved(graph: &Graph, steps: &Steps, class: Id, depth: usize) -> bool {
+    steps.paid_definition(class).is_some_and(|node| {
+        moves_lanes(graph, node)
+            || depth > 0 && node.args().iter().any(|&arg| is_moved(graph, steps, arg, depth - 1))
+    })
 }

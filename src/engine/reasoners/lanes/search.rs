@@ -10,10 +10,10 @@ use super::steps::{StepId, Steps};
 use super::trace::{Lane, LaneId, Lanes, Position, Trace};
 use crate::ir::{Flags, Id, Node, Op, Type};
 
-/// The most sets of lanes for which ways are compared, for one class and for all.
+/// For so many sets of lanes ways are compared, for each instruction of a class, and for all classes.
 /// Later ones are taken from where they are.
-const SEARCHES_PER_CLASS: usize = 64;
-const MAX_SEARCHES: usize = 256;
+const SEARCHES_PER_INSTRUCTION: usize = 5;
+const MAX_SEARCHES: usize = 96;
 /// The most operations that are tried as the one for all lanes, or computed apart from each other.
 const MAX_OPERATIONS: usize = 2;
 
@@ -44,10 +44,12 @@ impl Search {
     /// The shortest ways to `class`. Where none is shorter than it, `with_ties` gives those that end in
     /// another operation, which the cost model may prefer.
     pub fn improvements(&mut self, class: Id, with_ties: bool) -> Vec<StepId> {
-        self.search_limit = MAX_SEARCHES.min(self.searches + SEARCHES_PER_CLASS);
-        let mut ways = self.ways(&self.trace.lanes(class).clone(), self.steps.ty(class));
+        let (wanted, ty, present) =
+            (self.trace.lanes(class).clone(), self.steps.ty(class), self.steps.cost(class));
+        self.search_limit = MAX_SEARCHES.min(self.searches + SEARCHES_PER_INSTRUCTION * present);
+        let mut ways = self.ways(&wanted, ty, true);
         let steps = &mut self.steps;
-        let present = steps.cost(class);
+        self.best.insert((wanted, ty), ways.iter().copied().min_by_key(|&way| steps.cost(way)));
         let least = ways.iter().map(|&way| steps.cost(way)).fold(present, usize::min);
         let last_op = |steps: &Steps, step| steps.definition(step).map(|node| node.op);
         ways.retain(|&way| {
@@ -62,7 +64,7 @@ impl Search {
         if let Some(&known) = self.best.get(&key) {
             return known;
         }
-        let best = self.ways(wanted, ty).into_iter().min_by_key(|&way| self.steps.cost(way));
+        let best = self.ways(wanted, ty, false).into_iter().min_by_key(|&way| self.steps.cost(way));
         if self.searches < self.search_limit {
             self.best.insert(key, best);
         }
@@ -70,23 +72,30 @@ impl Search {
     }
 
     /// Steps of type `ty` that give `wanted`.
-    fn ways(&mut self, wanted: &[LaneId], ty: Type) -> Vec<StepId> {
-        if !wanted.iter().any(|&lane| self.trace.is_variable(lane)) {
-            return self.gather(wanted, ty, |_, _| None).into_iter().collect();
+    fn ways(&mut self, wanted: &[LaneId], ty: Type, is_subject: bool) -> Vec<StepId> {
+        if wanted.len() > super::MAX_LANES.into() {
+            return Vec::new();
         }
-        let mut ways: Vec<StepId> = self.classes_with(wanted, ty).collect();
-        if let Some(&free) = ways.iter().find(|&&class| self.steps.cost(class) == 0) {
-            return vec![free];
+        let whole = self.classes_with(wanted, ty);
+        // A class that is wanted whole was searched before its users, if there was any point in it.
+        let is_final = |&&class: &&Id| {
+            self.steps.cost(class) == 0 || !is_subject && self.trace.lanes(class)[..] == *wanted
+        };
+        if let Some(&class) = whole.iter().rev().find(is_final) {
+            return vec![class];
         }
-        ways.extend(self.taken_as_they_are(wanted, ty));
-        if self.searches == self.search_limit {
+        let mut ways = whole.to_vec();
+        ways.extend(self.taken_as_they_are(wanted, ty, &whole));
+        if self.searches >= self.search_limit || !wanted.iter().any(|&lane| self.trace.is_variable(lane)) {
             return ways;
         }
         self.searches += 1;
         let key = (Lanes::from_slice(wanted), ty);
         let known = self.best.insert(key.clone(), None);
         let simpler: Lanes = wanted.iter().map(|&lane| self.trace.simpler(lane)).collect();
-        ways.extend(self.best(&simpler, ty));
+        if simpler[..] != *wanted {
+            ways.extend(self.best(&simpler, ty));
+        }
         for model in self.operations(wanted) {
             ways.extend(self.computed_in_place(wanted, ty, &model));
         }
@@ -113,39 +122,46 @@ impl Search {
         ways
     }
 
-    fn classes_with<'a>(&'a self, wanted: &'a [LaneId], ty: Type) -> impl Iterator<Item = Id> + 'a {
-        let agrees = |(&wanted, &found): (&LaneId, &LaneId)| wanted == found || self.trace.is_poison(wanted);
-        let has_all = move |&class: &Id| {
-            self.steps.ty(class) == ty && wanted.iter().zip(self.trace.lanes(class)).all(agrees)
+    /// The classes that have each wanted lane in its place.
+    fn classes_with(&self, wanted: &[LaneId], ty: Type) -> SmallVec<[Id; 2]> {
+        let Some(first) = wanted.iter().position(|&lane| self.trace.is_variable(lane)) else {
+            return SmallVec::new();
         };
-        self.trace.classes.iter().copied().filter(has_all)
+        let agrees = |(&wanted, &found): (&LaneId, &LaneId)| wanted == found || self.trace.is_poison(wanted);
+        let has_all = |&(class, index): &(Id, usize)| {
+            index == first
+                && self.steps.ty(class) == ty
+                && wanted.iter().zip(self.trace.lanes(class)).all(agrees)
+        };
+        self.trace.places(wanted[first]).filter(has_all).map(|(class, _)| class).collect()
     }
 
-    /// Takes the lanes from few existing classes: first the one that has most of them for the least.
-    fn taken_as_they_are(&mut self, wanted: &[LaneId], ty: Type) -> Option<StepId> {
-        let whole: SmallVec<[Id; 2]> = self.classes_with(wanted, ty).collect();
+    /// Takes the lanes from few classes other than `whole`: first the one that has most for the least.
+    fn taken_as_they_are(&mut self, wanted: &[LaneId], ty: Type, whole: &[Id]) -> Option<StepId> {
         let Search { trace, steps, .. } = self;
-        let mut picks: Vec<Option<Pick>> = wanted.iter().map(|&lane| constant_pick(trace, lane)).collect();
-        let is_candidate = |&class: &Id| steps.ty(class).scalar() == ty.scalar() && !whole.contains(&class);
-        let candidates: Vec<Id> = trace.classes.iter().copied().filter(is_candidate).collect();
+        let mut picks: SmallVec<[Option<Pick>; 16]> =
+            wanted.iter().map(|&lane| constant_pick(trace, lane)).collect();
         while picks.contains(&None) {
-            let worth = |&class: &Id| {
-                let missing = wanted.iter().zip(&picks).filter(|(_, pick)| pick.is_none());
-                let count = missing.filter(|(lane, _)| trace.lanes(class).contains(lane)).count();
-                (count > 0).then(|| (std::cmp::Reverse(count), steps.cost(class), class))
-            };
-            let (.., class) = candidates.iter().filter_map(worth).min()?;
-            let lanes = trace.lanes(class);
-            for (index, (pick, lane)) in
-                picks.iter_mut().zip(wanted).enumerate().filter(|(_, (pick, _))| pick.is_none())
-            {
-                let from = if lanes.get(index) == Some(lane) {
-                    Some(index)
+            // Each class with a bit for each missing lane that it has.
+            let mut offers = SmallVec::<[(Id, u64); 8]>::new();
+            for (index, &lane) in wanted.iter().enumerate().filter(|&(index, _)| picks[index].is_none()) {
+                for (class, _) in trace.places(lane).filter(|(class, _)| !whole.contains(class)) {
+                    match offers.iter_mut().find(|(known, _)| *known == class) {
+                        Some((_, lanes)) => *lanes |= 1 << index,
+                        None => offers.push((class, 1 << index)),
+                    }
+                }
+            }
+            let (class, lanes) = offers
+                .into_iter()
+                .min_by_key(|&(class, lanes)| (lanes.count_zeros(), steps.cost(class), class))?;
+            for index in (0..wanted.len()).filter(|index| lanes >> index & 1 == 1) {
+                let places = trace.places(wanted[index]).filter(|&(other, _)| other == class);
+                let (_, from) = places.min_by_key(|&(_, from)| (from != index, from))?;
+                picks[index] = Some(if steps.ty(class).is_vector() {
+                    Pick::Lane(class, from)
                 } else {
-                    lanes.iter().position(|other| other == lane)
-                };
-                *pick = from.map(|from| {
-                    if steps.ty(class).is_vector() { Pick::Lane(class, from) } else { Pick::Scalar(class) }
+                    Pick::Scalar(class)
                 });
             }
         }
@@ -247,13 +263,11 @@ impl Search {
     fn beside_last_operand(&self, lane: LaneId) -> Option<Site> {
         let node = self.trace.node(lane)?;
         let position = |&arg: &LaneId| {
-            self.trace.classes.iter().rev().find_map(|&class| {
-                let lanes = Some(self.steps.ty(class).lanes).filter(|&lanes| lanes > 0)?;
-                Some(Position {
-                    lanes,
-                    index: self.trace.lanes(class).iter().position(|&other| other == arg)?,
-                })
-            })
+            let positions = self
+                .trace
+                .places(arg)
+                .map(|(class, index)| Position { lanes: self.steps.ty(class).lanes, index });
+            positions.into_iter().find(|position| position.lanes > 0)
         };
         let variables = node.args().iter().rev().filter(|&&arg| self.trace.is_variable(arg));
         Some(Site::Fresh(Some(node.op), variables.filter_map(position).next()?))
@@ -274,10 +288,12 @@ impl Search {
         ty: Type,
         choose: fn(&Search, LaneId) -> Option<Site>,
     ) -> Option<StepId> {
+        wanted.iter().any(|&lane| choose(self, lane).is_some()).then_some(())?;
         let (mut vectors, mut scalars) = (Vec::<(Site, Lanes)>::new(), Lanes::new());
         let (mut picks, mut moved) = (Vec::new(), 0);
         let poison = self.trace.constant(ty.scalar(), None);
         for &lane in wanted {
+            (moved <= MAX_OPERATIONS).then_some(())?;
             if let Some(pick) = constant_pick(&self.trace, lane) {
                 picks.push(pick);
                 continue;

@@ -16,12 +16,17 @@ enum Step {
     Fresh(Node),
 }
 
+#[derive(Clone, Copy, Default)]
+struct Note {
+    cost: Option<usize>,
+    /// The last step whose cost included this one.
+    counted_in: Option<StepId>,
+}
+
 pub struct Steps {
     all: Vec<(Step, Type)>,
     ids: FxHashMap<Step, StepId>,
-    /// For each step, the last count that included it.
-    counted_in: Vec<u32>,
-    counts: u32,
+    notes: Vec<Note>,
 }
 
 impl Steps {
@@ -33,7 +38,7 @@ impl Steps {
             (Step::Class { definition, is_free: class.is_shared }, class.ty)
         };
         let all = definitions.iter().enumerate().map(step).collect();
-        Steps { all, ids: FxHashMap::default(), counted_in: Vec::new(), counts: 0 }
+        Steps { all, ids: FxHashMap::default(), notes: Vec::new() }
     }
 
     /// How a class or a fresh step is computed.
@@ -83,30 +88,25 @@ impl Steps {
 
     /// The instructions that `step` takes, without those that stay in any case.
     pub fn cost(&mut self, step: StepId) -> usize {
-        self.count(step, &|_, is_free| (!is_free).then_some(1))
-    }
-
-    pub fn depends_on(&mut self, step: StepId, is_sought: impl Fn(&Node) -> bool) -> bool {
-        self.count(step, &|node, _| Some(is_sought(node).into())) > 0
-    }
-
-    /// Sums `weigh` over the operations of `step`, each once. It is told which are free, and `None` stops it.
-    fn count(&mut self, step: StepId, weigh: &impl Fn(&Node, bool) -> Option<usize>) -> usize {
-        self.counted_in.resize(self.all.len(), 0);
-        self.counts += 1;
-        let (mut total, mut pending) = (0, SmallVec::<[StepId; 32]>::from_slice(&[step]));
-        while let Some(step) = pending.pop() {
-            let is_new =
-                std::mem::replace(&mut self.counted_in[usize::from(step)], self.counts) != self.counts;
-            let is_free = matches!(self.all[usize::from(step)].0, Step::Class { is_free: true, .. });
-            if let Some(node) = self.definition(step).filter(|_| is_new)
-                && let Some(weight) = weigh(node, is_free)
-            {
-                total += weight;
+        self.notes.resize(self.all.len(), Note::default());
+        if let Some(cost) = self.notes[usize::from(step)].cost {
+            return cost;
+        }
+        let (mut cost, mut pending) = (0, SmallVec::<[StepId; 32]>::from_slice(&[step]));
+        while let Some(part) = pending.pop() {
+            let is_new = self.notes[usize::from(part)].counted_in.replace(step) != Some(step);
+            if let Some(node) = self.paid_definition(part).filter(|_| is_new) {
+                cost += 1;
                 pending.extend_from_slice(node.args());
             }
         }
-        total
+        *self.notes[usize::from(step)].cost.insert(cost)
+    }
+
+    /// The definition of a step that does not stay in any case.
+    pub fn paid_definition(&self, step: StepId) -> Option<&Node> {
+        self.definition(step)
+            .filter(|_| !matches!(self.all[usize::from(step)].0, Step::Class { is_free: true, .. }))
     }
 
     /// Adds `step` to the graph.

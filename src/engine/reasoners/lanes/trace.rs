@@ -35,6 +35,8 @@ pub struct Entry {
     pub ty: Type,
     /// The class and the lane that first compute it.
     pub home: Option<(Id, usize)>,
+    /// The last of its entries in `Trace::places`.
+    last_place: Option<u32>,
     /// Where it could be computed without moving the lanes of its first input.
     pub anchor: Option<Position>,
     /// The class of its first input.
@@ -46,8 +48,8 @@ pub struct Trace {
     ids: FxHashMap<(Lane, Type), LaneId>,
     /// By class. Empty for one that has not been traced.
     lanes: Vec<Lanes>,
-    /// The classes that have been traced and are not constants, operands first.
-    pub classes: Vec<Id>,
+    /// The lanes of classes that have a term, each with the place here of the one before.
+    places: Vec<((Id, usize), Option<u32>)>,
     pub endian: Endian,
 }
 
@@ -82,13 +84,20 @@ impl Trace {
             entries: Vec::new(),
             ids: FxHashMap::default(),
             lanes,
-            classes: Vec::new(),
+            places: Vec::new(),
             endian: graph.endian,
         }
     }
 
     pub fn lanes(&self, class: Id) -> &Lanes {
         &self.lanes[usize::from(class)]
+    }
+
+    /// The classes and lanes that have this term, the last ones first.
+    pub fn places(&self, lane: LaneId) -> impl Iterator<Item = (Id, usize)> + '_ {
+        let entry = |place: Option<u32>| place.map(|place| self.places[place as usize]);
+        std::iter::successors(entry(self[lane].last_place), move |&(_, before)| entry(before))
+            .map(|(place, _)| place)
     }
 
     /// Traces `class` and all that it is defined by.
@@ -110,7 +119,11 @@ impl Trace {
         });
         for (index, &lane) in lanes.iter().enumerate() {
             let entry = &mut self.entries[usize::from(lane)];
-            if entry.home.is_none() && !matches!(entry.lane, Lane::Poison | Lane::Constant(_)) {
+            if matches!(entry.lane, Lane::Poison | Lane::Constant(_)) {
+                continue;
+            }
+            self.places.push(((class, index), entry.last_place.replace(self.places.len() as u32)));
+            if entry.home.is_none() {
                 entry.home = Some((class, index));
                 if is_anchor {
                     entry.anchor = ty.is_vector().then_some(Position { lanes: ty.lanes, index });
@@ -119,7 +132,6 @@ impl Trace {
             }
         }
         self.lanes[usize::from(class)] = lanes;
-        self.classes.push(class);
     }
 
     fn through(&mut self, graph: &Graph, node: &Node) -> Option<Lanes> {
@@ -175,7 +187,7 @@ impl Trace {
             let args = if let Lane::Apply(node) = &lane { node.args() } else { &[] };
             let anchor = args.iter().find_map(|&arg| entries[usize::from(arg)].anchor);
             let source = args.iter().find_map(|&arg| entries[usize::from(arg)].source);
-            entries.push(Entry { lane, ty, home: None, anchor, source });
+            entries.push(Entry { lane, ty, home: None, last_place: None, anchor, source });
             Id::from(entries.len() - 1)
         })
     }

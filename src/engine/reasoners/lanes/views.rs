@@ -95,6 +95,11 @@ impl Trace {
     /// Operands with which the operation of `model` just hands `lane` on.
     fn pad(&mut self, lane: LaneId, model: &Node) -> Option<(Flags, Operands)> {
         let (ty, operand) = (model.ty, self[model.arg(0)].ty);
+        // A lane of any other vector would have to be shuffled in, which is no better than doing so last.
+        let home = |lane: LaneId| self[lane].home.map(|(class, _)| class);
+        if self.is_variable(lane) && model.args().iter().all(|&arg| home(arg) != home(lane)) {
+            return None;
+        }
         if let Some(unit) = identity(model.op, ty.width()) {
             return Some((Flags::all(), smallvec![lane, self.constant(self[model.arg(1)].ty, Some(unit))]));
         }
