@@ -1,18 +1,48 @@
-//! Lists the files in `rules/`, for the library to embed, digests the prover, and compiles the bridge to LLVM.
+//! Packs the files in `rules/`, digests the prover, and compiles the bridge to LLVM.
 
 #[cfg(feature = "llvm")]
 #[path = "src/llvm/bridge/compile.rs"]
 mod bridge;
+#[allow(dead_code, unused_imports, reason = "only loading is needed here")]
+#[path = "src/ir/mod.rs"]
+mod ir;
+#[allow(dead_code, unused_imports, reason = "only loading is needed here")]
+#[path = "src/rules/mod.rs"]
+mod rules;
 
+use std::error::Error;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-fn main() -> io::Result<()> {
+fn main() -> Result<(), Box<dyn Error>> {
     #[cfg(feature = "llvm")]
     bridge::compile("eqfold_bridge", &["src/llvm/bridge/modules.cpp", "src/llvm/bridge/values.cpp"])?;
+    #[cfg(feature = "llvm")]
+    list_archives()?;
     digest_prover()?;
-    list_rules()
+    embed_rules()
+}
+
+/// The parts of LLVM that the program links statically. Loading all of libLLVM takes longer than most modules do.
+///
+/// Whole archives leave nothing for the shared library to supply, whatever the linker, so it is never loaded.
+#[cfg(feature = "llvm")]
+fn list_archives() -> io::Result<()> {
+    let components = "irreader bitwriter transformutils aarch64desc armdesc x86desc target";
+    let libraries = bridge::llvm_config(&format!("--link-static --libs {components}"))?;
+    let link = |flag: &str| {
+        // All of Support would need z3, and the others take from it what the bridge needs.
+        let whole = if flag == "-lLLVMSupport" { '-' } else { '+' };
+        format!(
+            r#"#[link(name = {:?}, kind = "static", modifiers = "{whole}whole-archive,-bundle")]"#,
+            &flag[2..]
+        )
+    };
+    // Else all that libLLVM also defines is exported, and none of it can be dropped.
+    println!("cargo::rustc-link-arg-bins=-Wl,--exclude-libs,ALL");
+    let links: String = libraries.split_whitespace().map(link).collect();
+    fs::write(out_dir().join("llvm_archives.rs"), links + "unsafe extern \"C\" {}")
 }
 
 /// A change to the code that gives rules their meaning, or that proves them, voids saved verdicts.
@@ -40,14 +70,15 @@ fn out_dir() -> PathBuf {
     env::var_os("OUT_DIR").unwrap_or_default().into()
 }
 
-fn list_rules() -> io::Result<()> {
+/// Lists the rule files for the library to embed, and packs their rules.
+fn embed_rules() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=rules");
-    let mut files =
-        fs::read_dir("rules")?.map(|entry| entry?.path().canonicalize()).collect::<io::Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|ending| ending == "rules"));
-    files.sort();
-    let entry =
-        |file: &PathBuf| format!("({:?}, include_str!({file:?})),", file.file_name().unwrap_or_default());
-    let list: String = files.iter().map(entry).collect();
-    fs::write(out_dir().join("rule_files.rs"), format!("&[{list}]"))
+    let sources = rules::Source::read(Path::new("rules"))?;
+    let mut list = String::new();
+    for source in &sources {
+        list += &format!("({:?}, include_str!({:?})),", source.file_name(), fs::canonicalize(&source.path)?);
+    }
+    fs::write(out_dir().join("rule_files.rs"), format!("&[{list}]"))?;
+    let set = rules::RuleSet::load(sources).inspect_err(|mistakes| eprintln!("{mistakes}"));
+    Ok(fs::write(out_dir().join("rules.packed"), set.map_err(|_| "a built-in rule has a mistake")?.pack())?)
 }

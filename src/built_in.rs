@@ -7,6 +7,9 @@ use crate::rules::{Error, RuleSet, Source};
 /// The name and text of each file in `rules/`.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
 
+/// Those files, as the build script loaded them.
+static PACKED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.packed"));
+
 impl Source {
     pub fn built_in() -> Vec<Source> {
         let source = |&(name, text): &(&str, &'static str)| Source {
@@ -20,7 +23,7 @@ impl Source {
 
 impl RuleSet {
     pub fn built_in() -> RuleSet {
-        RuleSet::load(Source::built_in()).expect("the built-in rules load")
+        RuleSet::unpack(Source::built_in(), PACKED)
     }
 
     /// The built-in rules and those in `paths`, which are files or folders.
@@ -43,4 +46,10 @@ impl RuleSet {
         }
         RuleSet::load(sources)
     }
+}
+
+#[test]
+fn the_packed_rules_are_those_of_the_files() {
+    let [packed, loaded] = [RuleSet::built_in(), RuleSet::load(Source::built_in()).unwrap()];
+    assert!(packed.pack() == loaded.pack() && !packed.rules.is_empty());
 }

@@ -2,6 +2,12 @@
 
 mod cli;
 
+#[cfg(feature = "llvm")]
+#[allow(unsafe_code)]
+mod llvm_archives {
+    include!(concat!(env!("OUT_DIR"), "/llvm_archives.rs"));
+}
+
 fn main() -> std::process::ExitCode {
     cli::run()
 }

@@ -67,7 +67,7 @@ pub fn search(
 
 impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, S, F> {
     /// Goes on with the operands of member number `index`, in each order that they can be taken.
-    fn enter(&mut self, state: &State, index: usize, rest: Option<&Pending<'_>>, at: Progress) {
+    fn enter(&mut self, state: State<'_>, index: usize, rest: Option<&Pending<'_>>, at: Progress) {
         let member = &self.graph.members()[index];
         let node = member.node;
         let Some(next) = state.after(node.op).filter(|_| !member.is_redundant && !self.is_stopped) else {
@@ -104,7 +104,7 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
     fn visit(&mut self, state: StateId, pending: Option<&Pending<'_>>, at: Progress) {
         let state = self.tree.state(state);
         let Some(&Pending { class, rest }) = pending else {
-            for &rule in state.rules.iter().filter(|_| at.is_new) {
+            for rule in state.rules().filter(|_| at.is_new) {
                 (self.found.is_weak, self.found.detours) = (at.is_weak, at.detours);
                 self.is_stopped = self.is_stopped || !(self.on_match)(self.graph, rule, &self.found);
             }
@@ -114,7 +114,7 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
         self.found.classes[at.slot] = class;
         (self.on_slot)(at.slot, &self.found.classes);
         let past = Progress { slot: at.slot + 1, ..at };
-        for &(test, next) in state.leaf_edges() {
+        for (test, next) in state.leaf_edges() {
             match test {
                 Test::Same(first) if self.found.classes[usize::from(first)] != class => {
                     self.meet(usize::from(first), class, next, rest, past);
@@ -136,7 +136,7 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
         }
     }
 
-    fn look_into(&mut self, state: &State, class: Id, rest: Option<&Pending<'_>>, at: Progress) {
+    fn look_into(&mut self, state: State<'_>, class: Id, rest: Option<&Pending<'_>>, at: Progress) {
         if self.graph.class(class).ops & state.ops() != 0 {
             self.graph.member_range(class).for_each(|index| self.enter(state, index, rest, at));
         }

@@ -108,7 +108,7 @@ impl Session {
         let table = cost_table.as_deref().map(Table::read).transpose()?.map(Arc::new);
         let jobs = jobs.map_or(1, usize::from).min(MOST_JOBS);
         let pool = (jobs > 1).then(|| ThreadPoolBuilder::new().num_threads(jobs).build()).transpose()?;
-        if !unchecked {
+        if !unchecked && rules.sources.iter().any(|source| !source.built_in) {
             require_proofs(&rules, pool.as_ref())?;
         }
         let optimizer =

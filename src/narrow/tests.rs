@@ -38,7 +38,7 @@ fn random_function(rng: &mut Rng) -> Function {
             op @ (Shl | LShr | AShr) => Node::new(
                 op,
                 wide,
-                &[a, term.push_constant(Constant::splat(wide, rng.u128(..wide.width().min(18).into())))],
+                &[a, term.push_constant(Constant::splat(wide, rng.u128(..u128::from(wide.width().min(18)))))],
             ),
             op => Node::new(op, wide, &[a, other]),
         };

@@ -5,6 +5,7 @@ mod expand;
 mod infer;
 mod instance;
 mod layout;
+mod packed;
 mod pattern;
 mod permute;
 mod rule;
@@ -14,6 +15,7 @@ pub mod syntax;
 pub mod tree;
 
 pub use instance::{Instance, Terms};
+pub use packed::LazyList;
 pub use pattern::{
     Binds, Kinds, LaneCounts, Literal, Pattern, PatternId, PatternNode, Patterns, Scalars, Types, Variable,
     resize_op,

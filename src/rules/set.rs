@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::expand::Scope;
 use super::instance::Terms;
+use super::packed::LazyList;
 use super::permute::DeclaredPermute;
 use super::rule::{Family, Rule, RuleForm};
 use super::source::{Diagnostic, Error, Mistakes, Source, Span};
@@ -18,8 +19,8 @@ const DECLARATIONS: [&str; 5] = ["rule", "define", "class", "test", "permute"];
 #[derive(Clone, Debug)]
 pub struct RuleSet {
     pub sources: Vec<Source>,
-    pub families: Vec<Family>,
-    pub rules: Vec<Rule>,
+    pub families: LazyList<Family>,
+    pub rules: LazyList<Rule>,
     /// The `(test ...)` forms that stand outside any rule.
     pub tests: Vec<Span>,
     pub permutes: Vec<DeclaredPermute>,
@@ -39,8 +40,8 @@ impl RuleSet {
     pub fn load(sources: Vec<Source>) -> Result<RuleSet, Error> {
         let mut set = RuleSet {
             sources,
-            families: Vec::new(),
-            rules: Vec::new(),
+            families: LazyList::default(),
+            rules: LazyList::default(),
             tests: Vec::new(),
             permutes: Vec::new(),
             tree: Tree::new([]),
@@ -128,7 +129,7 @@ impl RuleSet {
                     return Err(error.help(format!("the first is at {}", self.place(first))));
                 }
                 self.rules.extend(rule.variants(scope, self.families.len())?);
-                self.families.push(rule.family);
+                self.families.extend([rule.family]);
             }
             other => {
                 let error =

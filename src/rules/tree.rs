@@ -2,17 +2,17 @@
 //!
 //! A path spells a left side in preorder. Flags, types and computed constants are left for the rule to check.
 
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
 use super::pattern::{Binds, Literal, Pattern, Scalars};
 use super::rule::Rule;
 use crate::ir::{Op, Type};
 
-/// A state's place in the tree.
+/// The place of a state's first word in the tree.
 pub type StateId = u32;
 
 /// What the next class must be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Test {
     Any,
     Bool,
@@ -30,37 +30,75 @@ pub enum Test {
     Op(Op),
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct State {
-    /// Sorted, so that the tests of operations come last and in the order of `ops`.
-    edges: Vec<(Test, StateId)>,
-    /// A bit for each operation that has an edge.
-    ops: u128,
-    /// The rules whose left side ends here.
-    pub rules: Vec<u32>,
-}
+/// The tests that take no argument, by their codes. The codes after them are `Same` of each slot.
+const PLAIN_TESTS: &[Test] = &[
+    Test::Any,
+    Test::Bool,
+    Test::Constant,
+    Test::Mask,
+    Test::Zero,
+    Test::One,
+    Test::AllOnes,
+    Test::IntMin,
+    Test::IntMax,
+    Test::Poison,
+];
 
+type Word = [u8; 4];
+
+/// Flat words, so that the built-in tree is used where it lies in the program. Each state is:
+///
+/// - four words with a bit for each operation that has an edge;
+/// - the number of its other edges, and the number of its rules;
+/// - the target of each operation's edge;
+/// - a test's code and a target for each other edge, in the order of the tests;
+/// - the rules whose left side ends there.
+#[derive(Clone, Debug)]
+pub struct Tree(pub(super) Cow<'static, [u8]>);
+
+const HEADER_WORDS: usize = 6;
 const _: () = assert!(Op::COUNT <= 128);
 
-impl State {
-    /// The edges that test for something other than an operation.
-    pub fn leaf_edges(&self) -> &[(Test, StateId)] {
-        &self.edges[..self.edges.len() - self.ops.count_ones() as usize]
-    }
-
-    pub fn ops(&self) -> u128 {
-        self.ops
-    }
-
-    pub fn after(&self, op: Op) -> Option<StateId> {
-        let from_here = self.ops >> op as u32;
-        (from_here & 1 == 1).then(|| self.edges[self.edges.len() - from_here.count_ones() as usize].1)
-    }
+#[derive(Clone, Copy)]
+pub struct State<'a> {
+    header: &'a [Word; HEADER_WORDS],
+    rest: &'a [Word],
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Tree {
-    states: Vec<State>,
+impl<'a> State<'a> {
+    /// A bit for each operation that has an edge.
+    #[inline]
+    pub fn ops(self) -> u128 {
+        u128::from_le_bytes(*self.header.as_flattened().first_chunk().expect("the header starts with them"))
+    }
+
+    #[inline]
+    pub fn after(self, op: Op) -> Option<StateId> {
+        let (ops, bit) = (self.ops(), 1 << op as u32);
+        (ops & bit != 0).then(|| u32::from_le_bytes(self.rest[(ops & (bit - 1)).count_ones() as usize]))
+    }
+
+    #[inline]
+    fn leaves_and_rest(self) -> (&'a [Word], &'a [Word]) {
+        self.rest[self.ops().count_ones() as usize..]
+            .split_at(2 * u32::from_le_bytes(self.header[4]) as usize)
+    }
+
+    /// The edges that test for something other than an operation.
+    #[inline]
+    pub fn leaf_edges(self) -> impl Iterator<Item = (Test, StateId)> + 'a {
+        self.leaves_and_rest().0.as_chunks().0.iter().map(|&[[code, ..], next]| {
+            let same = || Test::Same(code - PLAIN_TESTS.len() as u8);
+            (PLAIN_TESTS.get(usize::from(code)).copied().unwrap_or_else(same), u32::from_le_bytes(next))
+        })
+    }
+
+    /// The rules whose left side ends here.
+    #[inline]
+    pub fn rules(self) -> impl Iterator<Item = u32> + 'a {
+        let count = u32::from_le_bytes(self.header[5]) as usize;
+        self.leaves_and_rest().1[..count].iter().copied().map(u32::from_le_bytes)
+    }
 }
 
 impl Rule {
@@ -94,32 +132,54 @@ impl Tree {
     pub const ROOT: StateId = 0;
 
     pub fn new<'a>(rules: impl IntoIterator<Item = (usize, &'a Rule)>) -> Tree {
-        let mut tree = Tree { states: vec![State::default()] };
-        for (index, rule) in rules {
-            let end =
-                (0..rule.slots.len()).fold(Tree::ROOT, |state, slot| tree.extend(state, rule.test(slot)));
-            tree.states[end as usize].rules.push(index as u32);
-        }
-        tree
+        let path = |rule: &Rule| (0..rule.slots.len()).map(|slot| rule.test(slot)).collect();
+        let mut paths: Vec<Path> =
+            rules.into_iter().map(|(index, rule)| (path(rule), index as u32)).collect();
+        paths.sort();
+        let mut words = Vec::new();
+        write_state(&paths, 0, &mut words);
+        Tree(words.into_iter().flat_map(u32::to_le_bytes).collect())
     }
 
-    fn extend(&mut self, from: StateId, test: Test) -> StateId {
-        let fresh = self.states.len() as StateId;
-        let state = &mut self.states[from as usize];
-        match state.edges.binary_search_by_key(&test, |&(known, _)| known) {
-            Ok(edge) => state.edges[edge].1,
-            Err(place) => {
-                state.edges.insert(place, (test, fresh));
-                if let Test::Op(op) = test {
-                    state.ops |= 1 << op as u32;
-                }
-                self.states.push(State::default());
-                fresh
+    #[inline]
+    pub fn state(&self, id: StateId) -> State<'_> {
+        let (header, rest) =
+            self.0.as_chunks().0[id as usize..].split_first_chunk().expect("a state has a header");
+        State { header, rest }
+    }
+}
+
+/// The tests of a left side, and its rule's number.
+type Path = (Vec<Test>, u32);
+
+/// Adds the state where the sorted `paths` stand after `depth` tests, which they share, and the states below it.
+fn write_state(paths: &[Path], depth: usize, words: &mut Vec<u32>) -> StateId {
+    let (ended, going_on) = paths.split_at(paths.partition_point(|path| path.0.len() == depth));
+    let branches: Vec<_> = going_on.chunk_by(|a, b| a.0[depth] == b.0[depth]).collect();
+    let (start, mut ops, mut leaves) = (words.len(), 0u128, 0);
+    for branch in &branches {
+        match branch[0].0[depth] {
+            Test::Op(op) => ops |= 1 << op as u32,
+            _ => leaves += 1,
+        }
+    }
+    words.extend((0..4).map(|word| (ops >> (32 * word)) as u32).chain([leaves, ended.len() as u32]));
+    let (mut next_op, mut next_leaf) = (words.len(), words.len() + ops.count_ones() as usize);
+    words.resize(next_leaf + 2 * leaves as usize, 0);
+    words.extend(ended.iter().map(|path| path.1));
+    for branch in branches {
+        let target = write_state(branch, depth + 1, words);
+        let code = match branch[0].0[depth] {
+            Test::Op(_) => {
+                words[next_op] = target;
+                next_op += 1;
+                continue;
             }
-        }
+            Test::Same(slot) => PLAIN_TESTS.len() + usize::from(slot),
+            test => PLAIN_TESTS.iter().position(|&plain| plain == test).expect("every other test is plain"),
+        };
+        words[next_leaf..][..2].copy_from_slice(&[code as u32, target]);
+        next_leaf += 2;
     }
-
-    pub fn state(&self, id: StateId) -> &State {
-        &self.states[id as usize]
-    }
+    start as StateId
 }

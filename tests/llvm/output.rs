@@ -93,3 +93,10 @@ fn debug_records_change_no_decision() {
     };
     assert_eq!(code(&with), code(&without));
 }
+
+/// A function missing from the archives would bring in a second LLVM.
+#[test]
+fn the_program_does_not_load_the_shared_llvm() {
+    let (libraries, _) = std::process::Command::new("ldd").arg(env!("CARGO_BIN_EXE_eqfold")).passes();
+    assert!(libraries.contains("libc.so") && !libraries.contains("libLLVM"), "{libraries}");
+}

@@ -4,12 +4,21 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs, io};
 
+pub fn llvm_config(arguments: &str) -> io::Result<String> {
+    let program = env::var_os("DEP_LLVM_22_CONFIG_PATH");
+    let program = program.ok_or_else(|| io::Error::other("LLVM 22 was not found: install llvm-22-dev"))?;
+    let output = Command::new(program).args(arguments.split(' ')).output()?;
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    if output.status.success() {
+        Ok(text(&output.stdout))
+    } else {
+        Err(io::Error::other(text(&output.stderr)))
+    }
+}
+
 pub fn compile(library: &str, sources: &[&str]) -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
-    let config = env::var_os("DEP_LLVM_22_CONFIG_PATH");
-    let config = config.ok_or_else(|| io::Error::other("LLVM 22 was not found: install llvm-22-dev"))?;
-    let answer = Command::new(config).args(["--cxxflags", "--version"]).output()?.stdout;
-    let mut recipe = String::from_utf8_lossy(&answer).into_owned();
+    let mut recipe = llvm_config("--cxxflags --version")?;
     let mut build = cc::Build::new();
     build.cpp(true).warnings(false).define("NDEBUG", None).files(sources);
     build.flags(recipe.lines().next().unwrap_or_default().split_whitespace());

@@ -102,6 +102,7 @@ unsafe extern "C" {
     pub safe fn eqfold_architecture(triple: Text, to: Sink);
     /// Separated by spaces.
     pub safe fn eqfold_cpus(triple: Text, to: Sink);
+    /// Any name will do for an architecture that has no cost table.
     pub safe fn eqfold_is_cpu(triple: Text, cpu: Text) -> bool;
     /// The CPU's features after `amendments` such as `+neon,-sve`, separated by spaces.
     pub safe fn eqfold_features(triple: Text, cpu: Text, amendments: Text, to: Sink);

@@ -48,7 +48,9 @@ public:
 };
 
 std::unique_ptr<MCSubtargetInfo> subtarget(StringRef Name, StringRef Cpu, StringRef Features) {
-  static bool Ready = (InitializeAllTargetInfos(), InitializeAllTargetMCs(), true);
+  // The targets that have cost tables.
+  static bool Ready = (LLVMInitializeAArch64TargetInfo(), LLVMInitializeAArch64TargetMC(), LLVMInitializeARMTargetInfo(),
+                       LLVMInitializeARMTargetMC(), LLVMInitializeX86TargetInfo(), LLVMInitializeX86TargetMC(), true);
   (void)Ready;
   std::string Error;
   Triple T(Name);
@@ -137,7 +139,7 @@ void eqfold_cpus(Text Name, Sink To) {
 
 bool eqfold_is_cpu(Text Name, Text Cpu) {
   auto Info = subtarget(Name, "", "");
-  return Info && Info->isCPUStringValid(Cpu);
+  return Info ? Info->isCPUStringValid(Cpu) : Name.Length != 0;
 }
 
 void eqfold_features(Text Name, Text Cpu, Text Amendments, Sink To) {
