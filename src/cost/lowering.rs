@@ -2,7 +2,7 @@
 
 use super::{Architecture, Form, Fusion, Machine, Operand, Operation, Permute, Price, UNIT, Variant};
 use crate::ir::function::Usage;
-use crate::ir::{Constant, Flags, Op, Signature, Type, low_bits, to_signed};
+use crate::ir::{Constant, Endian, Flags, Op, Signature, Type, low_bits, to_signed};
 
 /// For what a table leaves out.
 const ONE_INSTRUCTION: Price = Price { latency: UNIT, throughput: UNIT, instructions: 1, bytes: 4 };
@@ -315,6 +315,10 @@ impl Machine {
             }
             (true, false) => self.step(Permute::FromCore, word) * words + repack(to),
             (false, true) => self.step(Permute::ToCore, word) * words + repack(from),
+            // A big-endian target keeps lanes in their order, so their bytes have to move.
+            (false, false) if self.target.endian == Endian::Big && from.bits != to.bits => {
+                self.step(Permute::Rev, to)
+            }
             (false, false) => repack(from) + repack(to),
             (true, true) => ONE_INSTRUCTION * (from.lane_count().abs_diff(to.lane_count()) as u32),
         }
@@ -347,6 +351,9 @@ impl Machine {
         match mask {
             Some(mask) if mask.lanes().zip(0..).all(|(from, to)| from.is_none_or(|from| from == to)) => FREE,
             Some(mask) if mask.filled().is_uniform() => self.step(Permute::Dup, ty),
+            Some(mask) if crate::shuffle::interleaves_many(mask, ty).is_some() => {
+                [self.step(Permute::Irregular2, ty) * sources; 3].into_iter().fold(FREE, |all, step| all + step)
+            }
             Some(mask) if mask.values().all(|from| from < lanes) => {
                 self.step(Permute::Irregular1, ty) * sources
             }

@@ -62,6 +62,10 @@ pub struct ValueInfo {
     pub trailing_zeros: u8,
     /// The input is a `freeze` of this value.
     pub freezes: Option<Id>,
+    /// The input is a `load`.
+    pub is_loaded: bool,
+    /// A `store` writes it.
+    pub is_stored: bool,
     pub is_returned: bool,
 }
 
@@ -76,6 +80,8 @@ impl ValueInfo {
             range: None,
             trailing_zeros: 0,
             freezes: None,
+            is_loaded: false,
+            is_stored: false,
             is_returned: false,
         }
     }

@@ -269,6 +269,11 @@ impl Op {
         self.description().traits & LOOSE != 0 || flags.intersects(Flags::LOOSE) && !matches!(self, Op::FCmp)
     }
 
+    /// Whether it spells a choice of instructions, which rules do not look into.
+    pub const fn is_chosen(self) -> bool {
+        matches!(self, Op::Fence | Op::Lookup | Op::LookupInto)
+    }
+
     pub const fn is_comparison(self) -> bool {
         matches!(self.signature(), Signature::Compare)
     }

@@ -266,14 +266,18 @@ impl Value {
 
     /// The value of a string attribute, or nothing.
     pub fn attribute<'a>(self, key: &str) -> Cow<'a, str> {
+        self.string_attribute(key).unwrap_or_default()
+    }
+
+    pub fn string_attribute<'a>(self, key: &str) -> Option<Cow<'a, str>> {
         let (key, key_length) = (key.as_ptr().cast(), key.len() as u32);
         let found =
             unsafe { LLVMGetStringAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, key, key_length) };
         if found.is_null() {
-            return Cow::Borrowed("");
+            return None;
         }
         let mut length = 0;
-        text(unsafe { LLVMGetStringAttributeValue(found, &mut length) }, length as usize)
+        Some(text(unsafe { LLVMGetStringAttributeValue(found, &mut length) }, length as usize))
     }
 
     pub fn flushes_denormals(self) -> bool {

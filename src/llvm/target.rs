@@ -53,7 +53,7 @@ impl Models {
             let objective =
                 settings.objective.unwrap_or(if is_small { Objective::CodeSize } else { Objective::Cycles });
             let cpu = settings.cpu.as_deref().map_or_else(|| function.attribute("target-cpu"), Cow::from);
-            let key = (objective, cpu, function.attribute("target-features"));
+            let key = (objective, cpu, features(function));
             if !known.contains_key(&key) {
                 known.insert(key.clone(), all.models.len());
                 all.models.push(target(triple, &key.1, &key.2).model(objective, settings.table.as_ref())?);
@@ -66,6 +66,15 @@ impl Models {
     pub fn of(&self, function: Value) -> &dyn CostModel {
         &*self.models[self.by_function[&function]]
     }
+}
+
+/// The function's own features. Some modes leave it no NEON instructions, whatever they say.
+fn features<'a>(function: Value) -> Cow<'a, str> {
+    let streaming = ["aarch64_pstate_sm_enabled", "aarch64_pstate_sm_compatible", "aarch64_pstate_sm_body"];
+    let lacks_neon = function.attribute("use-soft-float") == "true"
+        || streaming.iter().any(|key| function.string_attribute(key).is_some());
+    let own = function.attribute("target-features");
+    if lacks_neon { format!("{own},-neon").into() } else { own }
 }
 
 fn target(triple: &str, cpu: &str, amendments: &str) -> Target {

@@ -132,6 +132,7 @@ impl<'a> Cutter<'a> {
         (mark.is_root || !mark.is_covered)
             && mark.live_uses > 0
             && !self.function.values[value].args().is_empty()
+            && !self.function.values[value].op.is_chosen()
             && self.function.info(value).origin != Origin::Part
     }
 
@@ -150,7 +151,7 @@ impl<'a> Cutter<'a> {
             // A loose operation that stays may disagree with a fresh copy of it.
             let is_opaque =
                 self.is_loose(value) && (is_fact || distance > 0 && self.mark(value).live_uses > 1);
-            let fits = room > 0 && distance < self.budget.region_depth && !is_opaque;
+            let fits = room > 0 && distance < self.budget.region_depth && !is_opaque && !node.op.is_chosen();
             let is_part = self.function.info(value).origin == Origin::Part || value > self.remaining.into();
             if !node.args().is_empty() && (fits || is_part) {
                 room = room.saturating_sub(1);

@@ -56,10 +56,15 @@ pub fn vector(size: usize, lane: usize) -> Type {
     Type::int(8 * lane as u32).with_lanes((size / lane) as u16)
 }
 
-/// Whether LLVM keeps a value of this type in whole NEON registers, with its lanes as wide as they are.
-pub fn fills_registers(ty: Type) -> bool {
-    let fits = size(ty) == HALF || size(ty).is_multiple_of(FULL) && size(ty) <= Type::MAX_LANES as usize;
+/// Whether LLVM keeps a value of this type in NEON registers, with its lanes as wide as they are.
+/// The last of several may have room to spare.
+pub fn is_in_registers(ty: Type) -> bool {
+    let fits = size(ty) == HALF || (FULL..=Type::MAX_LANES as usize).contains(&size(ty));
     ty.is_vector() && !ty.is_ptr() && matches!(ty.bits, 8 | 16 | 32 | 64) && fits
+}
+
+pub fn fills_registers(ty: Type) -> bool {
+    is_in_registers(ty) && (size(ty) == HALF || size(ty).is_multiple_of(FULL))
 }
 
 /// The bytes of one register.

@@ -7,6 +7,9 @@ use super::bytes::{Byte, Bytes, Register};
 use super::prices::Prices;
 use crate::cost::{Permute, Price};
 
+/// Past this, code is as dear as it can be, and further instructions are not counted.
+const MAX_INSTRUCTIONS: usize = 1 << 14;
+
 /// What makes the value of one register.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
@@ -52,6 +55,9 @@ pub struct Listing {
 
 impl Listing {
     pub fn push(&mut self, instruction: Instruction) -> Register {
+        if self.len() >= MAX_INSTRUCTIONS {
+            return instruction.operands.first().copied().unwrap_or(0);
+        }
         *self.known.entry(instruction).or_insert_with_key(|instruction| {
             self.instructions.push(instruction.clone());
             self.instructions.len() as Register - 1
@@ -81,19 +87,23 @@ impl Listing {
             (_, None, []) => Some(result) != home,
             // Neither half may be written while the other has yet to read the whole.
             (_, None, halves @ [_, _]) => {
-                let reads_home =
-                    |&half: &Register| self.get(half).operands.iter().any(|&read| self.is_view(read, home));
+                let reads_home = |&half: &Register| {
+                    self.get(half).operands.iter().any(|&read| self.whole_of(read).or(Some(read)) == home)
+                };
                 halves.iter().all(reads_home) || halves.iter().any(|&half| self.get(half).lands_in.is_some())
             }
             _ => false,
         }
     }
 
-    /// Whether `register` is `whole` or a part of it.
-    fn is_view(&self, register: Register, whole: Option<Register>) -> bool {
-        let made = self.get(register);
-        Some(register) == whole
-            || made.permute.is_none() && made.operands.len() == 1 && Some(made.operands[0]) == whole
+    /// The Q register of which `register` is a half.
+    pub fn whole_of(&self, register: Register) -> Option<Register> {
+        match (self.get(register), &self.get(register).operands[..]) {
+            (Instruction { permute: None, size, .. }, &[whole]) if self.get(whole).size > *size => {
+                Some(whole)
+            }
+            _ => None,
+        }
     }
 
     /// The price of all that `live` needs, with the latency of the longest chain.

@@ -1,6 +1,6 @@
 //! Chooses NEON instructions for shuffles, where stock `llc` would choose worse.
 //!
-//! A [network](network) is traced to the source of each byte of its results. The search finds ways to make
+//! A network of shuffles is traced to the source of each byte of its results. The search finds ways to make
 //! those from the declared permutes and from table look-ups. Each selection of ways is spelled as IR,
 //! checked byte by byte, and priced by the same model of `llc` as the network itself.
 
@@ -9,6 +9,7 @@ mod bytes;
 mod catalog;
 mod choices;
 mod graph;
+mod interleave;
 mod listing;
 mod lowering;
 mod memory;
@@ -21,10 +22,12 @@ mod search;
 mod spell;
 
 pub use catalog::Catalog;
+pub(crate) use interleave::interleaves_many;
 pub use plan::{Choice, add_changes, plan};
 
-use crate::cost::{Machine, Operation, Price};
+use crate::cost::{Machine, Operation, Permute, Price};
 use crate::ir::Op;
+use bytes::FULL;
 use lowering::Lowering;
 use prices::{Indices, Prices};
 
@@ -32,15 +35,22 @@ use prices::{Indices, Prices};
 /// `None` where NEON is off, and for types that do not fill its registers.
 pub fn lowered(machine: &Machine, operation: &Operation<'_>) -> Option<Price> {
     let [a, b, control] = operation.operands[..] else { return None };
-    let fits = bytes::fills_registers(operation.ty) && bytes::fills_registers(a.ty);
+    let fits = bytes::fills_registers(operation.ty) && bytes::is_in_registers(a.ty);
     let is_shuffle = matches!(operation.op, Op::Shuffle | Op::Lookup | Op::LookupInto);
     let prices = Prices::new(machine, operation.place, Indices::Overlapped).filter(|_| fits && is_shuffle)?;
+    let (mask, size) = (control.constant?, bytes::size(operation.ty));
+    // Such a mask is there for a load or a store, which does most of its work.
+    let is_for_memory = bytes::size(a.ty) > FULL && memory::deinterleaves(mask, a.ty.lane_count())
+        || size > FULL && memory::interleaves(mask, a.ty.width());
+    if is_for_memory && operation.op == Op::Shuffle {
+        return Some(prices.of(Permute::Trn1, size.min(FULL)) * size.div_ceil(FULL) as u32);
+    }
     let mut lowering = Lowering::new(prices);
     let [first, second] =
         [a, b].map(|operand| match operand.constant.filter(|constant| constant.is_poison()) {
             Some(poison) => lowering.constant(poison),
             None => lowering.operand(operand.ty),
         });
-    let result = lowering.apply(operation.op, a.ty, operation.ty, [&first, &second], Some(control.constant?));
+    let result = lowering.apply(operation.op, a.ty, operation.ty, [&first, &second], Some(mask));
     Some(lowering.price([&result]))
 }

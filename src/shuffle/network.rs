@@ -4,14 +4,16 @@ use rustc_hash::FxHashMap;
 
 use super::bytes::{self, Bytes, FULL};
 use super::graph::{Ends, Graph};
-use super::memory;
+use super::{interleave, memory};
 use crate::ir::function::{BlockId, Function, Origin};
 use crate::ir::{Constant, Id, Node, Op, Type};
 
 /// A larger network is left alone.
 const MAX_NODES: usize = 2048;
-/// The most registers that a network reads, and the most that it writes.
-const MAX_REGISTERS: usize = 32;
+/// The most registers that a network reads.
+const MAX_SOURCES: usize = 32;
+/// The most that it writes, which is also the most that one value fills.
+const MAX_RESULTS: usize = 16;
 
 /// Shuffles in one block that are chosen together.
 #[derive(Clone, Debug)]
@@ -33,11 +35,15 @@ impl Network {
         let mut sizes = Vec::new();
         let leaf = |&leaf: &Id| {
             let value = bytes::spread(sizes.len() as u16, function.values[leaf].ty);
-            sizes.extend(value.chunks(FULL).map(<[_]>::len));
+            sizes.extend(value.chunks(FULL).map(|_| value.len().min(FULL)));
             value
         };
         (self.leaves.iter().map(leaf).collect(), sizes)
     }
+}
+
+fn registers(ty: Type) -> usize {
+    bytes::size(ty).div_ceil(FULL)
 }
 
 /// The operands of `id` that hold data, not a mask or an index.
@@ -47,20 +53,18 @@ fn data(function: &Function, id: Id) -> &[Id] {
 }
 
 /// Whether `id` moves bytes in a way that is better left to LLVM.
-fn is_kept(function: &Function, id: Id, mask: &Constant, has_users: bool) -> bool {
-    let (values, node) = (&function.values, &function.values[id]);
-    let may_be_loaded = |&id: &Id| {
-        let info = function.info(id);
-        values[id].op == Op::Input && info.origin == Origin::Instruction && info.freezes.is_none()
-    };
+fn is_kept(function: &Function, id: Id, mask: &Constant) -> bool {
+    let (node, info) = (&function.values[id], function.info(id));
+    let is_loaded = |&id: &Id| function.info(id).is_loaded;
     // LLVM also looks through one arithmetic operation for the load.
-    let source = &values[node.arg(0)];
+    let source = &function.values[node.arg(0)];
     let is_loaded =
-        may_be_loaded(&node.arg(0)) || source.args().len() == 2 && source.args().iter().any(may_be_loaded);
+        is_loaded(&node.arg(0)) || source.args().len() == 2 && source.args().iter().any(is_loaded);
     // A splat may become part of a load or of a multiplication.
     mask.filled().is_uniform()
         || is_loaded && memory::deinterleaves(mask, source.ty.lane_count())
-        || !has_users && function.info(id).uses == 1 && memory::interleaves(mask, node.ty.width())
+        || info.is_stored && info.uses == 1 && memory::interleaves(mask, node.ty.width())
+        || interleave::runs(function, id).is_some()
 }
 
 struct Finder<'f> {
@@ -100,21 +104,19 @@ pub fn find(function: &Function) -> Vec<Network> {
     }
     groups.iter_mut().for_each(|roots| roots.sort());
     groups.sort();
-    groups.into_iter().filter_map(|roots| finder.network(roots)).collect()
+    // A group with too many results is chosen in parts.
+    let widest =
+        |roots: &[Id]| roots.iter().map(|&root| registers(function.values[root].ty)).max().unwrap_or(1);
+    let parts = groups.iter().flat_map(|roots| roots.chunks(MAX_RESULTS / widest(roots)));
+    parts.filter_map(|roots| finder.network(roots.to_vec())).collect()
 }
 
 impl<'f> Finder<'f> {
     fn new(function: &'f Function) -> Finder<'f> {
         let (values, count) = (&function.values, function.values.len());
-        let mut has_users = vec![false; count];
-        values
-            .nodes()
-            .iter()
-            .flat_map(|node| node.args())
-            .for_each(|&arg| has_users[usize::from(arg)] = true);
         let mut finder = Finder { function, moves: vec![false; count], is_root: vec![false; count] };
         for (id, _) in values.iter() {
-            finder.moves[usize::from(id)] = finder.only_moves(id, has_users[usize::from(id)]);
+            finder.moves[usize::from(id)] = finder.only_moves(id);
         }
         let mut inner_uses = vec![0; count];
         for (id, node) in values.iter().rev().filter(|&(id, _)| finder.moves[usize::from(id)]) {
@@ -129,7 +131,7 @@ impl<'f> Finder<'f> {
         finder
     }
 
-    fn only_moves(&self, id: Id, has_users: bool) -> bool {
+    fn only_moves(&self, id: Id) -> bool {
         let (values, node) = (&self.function.values, &self.function.values[id]);
         let is_candidate = matches!(
             node.op,
@@ -144,11 +146,11 @@ impl<'f> Finder<'f> {
             None => self.is_inner(arg, id),
         };
         let control = values.constant(node.arg(node.args().len() - 1));
-        bytes::fills_registers(values[node.arg(0)].ty)
+        bytes::is_in_registers(values[node.arg(0)].ty)
             && (node.op == Op::Extract || bytes::fills_registers(node.ty))
             && data(self.function, id).iter().all(is_data)
             && match (node.op, control) {
-                (Op::Shuffle, Some(mask)) => !is_kept(self.function, id, mask, has_users),
+                (Op::Shuffle, Some(mask)) => !is_kept(self.function, id, mask),
                 (op, control) => op == Op::Bitcast || control.is_some(),
             }
     }
@@ -183,12 +185,10 @@ impl<'f> Finder<'f> {
         // A value may give way to its freeze, which saves a register.
         let thawed = |leaf: &Id| self.function.info(*leaf).freezes;
         let frozen: Vec<Id> = leaves.iter().filter_map(thawed).collect();
-        leaves.retain(|leaf| !frozen.contains(leaf));
+        leaves.retain(|leaf| !frozen.contains(leaf) || thawed(leaf).is_some());
         let leaf_for = |arg| leaves.iter().position(|leaf| *leaf == arg || thawed(leaf) == Some(arg));
-        let registers = |ty: Type| bytes::size(ty).div_ceil(FULL);
-        let fits =
-            |ids: &[Id]| ids.iter().map(|&id| registers(values[id].ty)).sum::<usize>() <= MAX_REGISTERS;
-        if !fits(&roots) || !fits(&leaves) || members.iter().all(|&id| values[id].op == Op::Bitcast) {
+        let sources: usize = leaves.iter().map(|&leaf| registers(values[leaf].ty)).sum();
+        if sources > MAX_SOURCES || members.iter().all(|&id| values[id].op == Op::Bitcast) {
             return None;
         }
         let mut graph = Graph::default();

@@ -5,12 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::bytes::{self, Byte, Bytes, FULL};
 use super::catalog::Catalog;
 use super::choices::Chooser;
+use super::interleave;
 use super::network::{self, Network};
 use super::prices::{Indices, Prices};
 use super::spell::{Spelled, spell};
 use crate::cost::{Cost, Machine, Place, UNIT};
 use crate::ir::function::{Edit, Function, Origin, Replacement};
-use crate::ir::{Id, Op, Term, Type};
+use crate::ir::{Id, Node, Op, Term, Type};
 use crate::region::Flow;
 use crate::{Change, Job};
 
@@ -53,12 +54,24 @@ pub fn add_changes(job: &Job<'_, '_>, catalog: &Catalog, changes: &mut Vec<Chang
     changes.extend(choices.into_iter().flat_map(|choice| choice.changes));
 }
 
-/// Nothing, at the cost of one look at each value, if `function` has no shuffles or no NEON.
+/// Nothing, at the cost of one look at each value, if `function` has no shuffles.
 pub fn plan(function: &Function, machine: &Machine, catalog: &Catalog) -> Vec<Choice> {
     let shuffles = |op| matches!(op, Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Insert);
-    if !machine.target.has_neon() || !function.values.nodes().iter().any(|node| shuffles(node.op)) {
+    if !machine.target.has_vectors() || !function.values.nodes().iter().any(|node| shuffles(node.op)) {
         return Vec::new();
     }
+    let split = |(root, node): (Id, &Node)| {
+        let change = interleave::split(function, machine, root)?;
+        Some(Choice { changes: vec![change], members: vec![root], leaves: node.args().to_vec() })
+    };
+    let mut choices: Vec<Choice> = function.values.iter().filter_map(split).collect();
+    if machine.target.has_neon() {
+        choices.extend(choose_networks(function, machine, catalog));
+    }
+    choices
+}
+
+fn choose_networks(function: &Function, machine: &Machine, catalog: &Catalog) -> Vec<Choice> {
     let traced: Vec<Traced> =
         network::find(function).into_iter().map(|network| Traced::new(network, function)).collect();
     let mut repeats: FxHashMap<_, u32> = FxHashMap::default();

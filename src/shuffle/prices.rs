@@ -3,7 +3,7 @@
 use std::ops::Add;
 
 use super::bytes;
-use crate::cost::{Architecture, Cost, Machine, Permute, Place, Price, UNIT};
+use crate::cost::{Architecture, Cost, Machine, Objective, Permute, Place, Price, UNIT};
 use crate::ir::Endian;
 
 /// For an instruction that a table leaves out.
@@ -63,7 +63,8 @@ impl<'m> Prices<'m> {
     /// `None` where NEON is off.
     pub fn new(machine: &'m Machine, place: Place, indices: Indices) -> Option<Prices<'m>> {
         let architecture = machine.target.architecture.filter(|&found| found != Architecture::X86_64)?;
-        let indices = if place.in_loop { Indices::Shared } else { indices };
+        let indices =
+            if place.in_loop && machine.objective == Objective::Cycles { Indices::Shared } else { indices };
         machine.target.has_neon().then_some(Prices { machine, architecture, place, indices })
     }
 

@@ -163,8 +163,9 @@ impl Importer<'_> {
             id.into_iter().for_each(|id| self.note_use(id, usage));
             first = if index == 0 { id } else { first };
         }
-        if let Some(result) = first.filter(|_| opcode == LLVMRet) {
-            self.info(result).is_returned = true;
+        if let Some(info) = first.map(|id| self.info(id)) {
+            info.is_stored |= opcode == LLVMStore;
+            info.is_returned |= opcode == LLVMRet;
         }
         if let Some(condition) = first.filter(|_| is_assume) {
             let before = self.snapshot.values.len().into();
@@ -180,6 +181,7 @@ impl Importer<'_> {
         if let Some(ty) = ty {
             let id = self.input(instruction, ty);
             self.define(instruction, id);
+            self.info(id).is_loaded = opcode == LLVMLoad;
             if opcode == LLVMFreeze {
                 *self.info(id) = ValueInfo { freezes: first, well_defined: true, ..*self.info(id) };
             } else if opcode == LLVMExtractValue {

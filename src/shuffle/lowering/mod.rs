@@ -32,9 +32,9 @@ impl<'m> Lowering<'m> {
         bytes::spread(first, ty)
     }
 
-    /// A constant other than zero counts as an operand.
+    /// Any constant but zero and poison is a mask, an index or an amount, and takes no register.
     pub fn constant(&mut self, constant: &Constant) -> Bytes {
-        let Some(lanes) = bytes::of_constant(constant) else { return self.operand(constant.ty()) };
+        let Some(lanes) = bytes::of_constant(constant) else { return Bytes::new() };
         let zero = self.listing.push(Instruction::new(Permute::Zero, lanes.len().clamp(HALF, FULL), &[]));
         let byte = |(at, byte)| if byte == Byte::Zero { Byte::At(zero, (at % FULL) as u8) } else { byte };
         lanes.into_iter().enumerate().map(byte).collect()
@@ -181,23 +181,27 @@ impl<'m> Lowering<'m> {
 
     /// ARMv7's Q register is two D registers. A half that is not computed where it belongs is moved there.
     fn join(&mut self, wanted: &[Byte], lane: usize, left: &[Register]) -> Register {
-        let (mut halves, mut may_stay) = (SmallVec::<[Register; 2]>::new(), true);
-        for (index, chunk) in wanted.chunks(HALF).enumerate() {
-            let Some(half) = self.register(chunk, lane, left) else { continue };
-            let stays = is_run(chunk, index * HALF) || self.listing.get(half).operands.is_empty();
-            let made = bytes::registers(chunk).iter().all(|&source| self.listing.get(source).size == HALF);
-            let is_view = (is_run(chunk, 0) || is_run(chunk, HALF)) && !made;
-            let is_moved = is_view && !(stays && std::mem::take(&mut may_stay));
-            halves.push(if is_moved { self.push(Permute::Logic, &[half], chunk) } else { half });
-        }
-        let parent = |&half: &Register| self.listing.get(half).operands.first().copied();
-        if let Some(whole) =
-            halves.first().and_then(parent).filter(|&whole| self.listing.get(whole).size == FULL)
-            && halves[..] == [false, true].map(|high| self.half(whole, high))
+        let halves = [&wanted[..HALF], &wanted[HALF..]].map(|half| self.register(half, lane, left));
+        let mut placed = SmallVec::<[Register; 2]>::new();
+        let mut stays_in = None;
+        for (half, is_high) in
+            halves.into_iter().zip([false, true]).filter_map(|(half, at)| Some((half?, at)))
         {
-            return whole;
+            let whole = self.listing.whole_of(half);
+            let is_in_place = whole.is_some_and(|whole| self.half(whole, is_high) == half);
+            let is_hoisted =
+                self.listing.get(half).permute == Some(Permute::Zero) && self.prices.place.in_loop;
+            let is_moved = match stays_in {
+                Some(first) if is_in_place && whole == stays_in => return first,
+                None if is_in_place => {
+                    stays_in = whole;
+                    false
+                }
+                _ => whole.is_some() || is_hoisted,
+            };
+            placed.push(if is_moved { self.push(Permute::Logic, &[half], &wanted[..HALF]) } else { half });
         }
-        self.listing.push(Instruction::new(None, FULL, &halves).overwriting(2))
+        self.listing.push(Instruction::new(None, FULL, &placed).overwriting(2))
     }
 
     fn single(
