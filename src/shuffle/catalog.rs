@@ -85,7 +85,8 @@ pub struct Word {
 #[derive(Debug)]
 pub struct Catalog {
     declared: Vec<DeclaredPermute>,
-    indexes: [OnceLock<Index>; 32],
+    /// By architecture, and then by lane width, size and byte order.
+    indexes: [[OnceLock<Index>; 16]; 3],
 }
 
 impl Catalog {
@@ -94,10 +95,11 @@ impl Catalog {
     }
 
     pub(super) fn index(&self, shape: Shape, architecture: Architecture, endian: Endian) -> &Index {
-        let switches = [shape.size == HALF, architecture == Architecture::Arm, endian == Endian::Big];
+        let switches = [shape.size == HALF, endian == Endian::Big];
         let slot =
             switches.into_iter().fold(shape.lane.ilog2() as usize, |slot, on| 2 * slot + usize::from(on));
-        self.indexes[slot].get_or_init(|| Index::new(shape, self.steps(shape, architecture, endian)))
+        self.indexes[architecture as usize][slot]
+            .get_or_init(|| Index::new(shape, self.steps(shape, architecture, endian)))
     }
 
     /// A mask that `llc` does not lower to one instruction is no step.
@@ -129,6 +131,9 @@ impl Catalog {
                     steps.extend([mask.into(), unary].into_iter().filter_map(step));
                 }
             }
+        }
+        if architecture == Architecture::X86_64 {
+            steps.retain(|step| matches!(step.permute, Permute::Zip1 | Permute::Zip2));
         }
         // Of equal masks the first is kept, and an insert is the last resort: it overwrites its operand.
         steps.sort_by_key(|step| step.permute == Permute::Ins);

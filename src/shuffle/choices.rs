@@ -50,22 +50,26 @@ impl<'c> Chooser<'c, '_> {
     }
 
     /// ARMv7 cannot look up both halves of a register in that register, and so moves the result there.
-    /// A step that moves the table away instead runs while the indices are loaded.
+    /// A step that moves each table away instead runs while the indices are loaded.
     fn by_lookup_in_copy(&self, goal: &[Byte]) -> Option<Way<'c>> {
-        if !(self.is_returned && self.prices.is_arm() && goal.len() == FULL && self.sizes[0] == FULL) {
+        if !(self.is_returned
+            && self.prices.is_arm()
+            && goal.len() == FULL
+            && matches!(self.sizes, [FULL] | [FULL, FULL]))
+        {
             return None;
         }
-        let turn = |by: u8| {
-            move |byte: Byte| match byte {
-                Byte::At(0, at) => Byte::At(0, (at + by) % FULL as u8),
-                other => other,
-            }
+        let turn = |byte: Byte, by: usize| match byte {
+            Byte::At(source, at) => Byte::At(source, ((usize::from(at) + by) % FULL) as u8),
+            other => other,
         };
-        let turned: Bytes = bytes::whole(0, FULL).map(turn(1)).collect();
-        let copy = self.by_permutes(&turned, Cost::MAX, Copies::Seldom)?;
-        let goal: Bytes = goal.iter().copied().map(turn(FULL as u8 - 1)).collect();
-        let source = |source| if source == 0 { copy.clone() } else { Way::source(source) };
-        Some(Way::by_lookup(&goal, self.sizes, self.prices, &source))
+        let copy = |source| {
+            let turned: Bytes = bytes::whole(source, FULL).map(|byte| turn(byte, 1)).collect();
+            self.by_permutes(&turned, Cost::MAX, Copies::Seldom)
+        };
+        let copies: Vec<Way> = (0..self.sizes.len() as u16).map(copy).collect::<Option<_>>()?;
+        let goal: Bytes = goal.iter().map(|&byte| turn(byte, FULL - 1)).collect();
+        Some(Way::by_lookup(&goal, self.sizes, self.prices, &|source| copies[usize::from(source)].clone()))
     }
 
     fn are_small(&self, goal: &[Byte]) -> bool {
@@ -126,7 +130,7 @@ impl<'c> Chooser<'c, '_> {
         is_permuted.then(|| if high.is_some() { low.join(high) } else { low })
     }
 
-    fn in_stages(&self, goals: &[&[Byte]]) -> Option<Vec<Way<'c>>> {
+    pub fn in_stages(&self, goals: &[&[Byte]]) -> Option<Vec<Way<'c>>> {
         let size = goals[0].len();
         let is_uniform =
             goals.iter().all(|goal| goal.len() == size) && self.sizes.iter().all(|&source| source == size);

@@ -1,9 +1,9 @@
 //! Terms with several results that only move bytes: what they compute, and what they cost.
 
 use super::bytes::{self, Byte, Bytes};
+use super::listing::Bill;
 use super::lowering::Lowering;
 use super::prices::Prices;
-use crate::cost::Price;
 use crate::ir::{Constant, Endian, Id, Node, Op, Term};
 
 /// Its inputs are numbered by their place among the leaves of a network.
@@ -60,7 +60,7 @@ impl Graph {
     }
 
     /// The machine code that `llc` makes of it.
-    pub fn price(&self, prices: Prices<'_>, ends: &Ends) -> Price {
+    pub fn bill(&self, prices: Prices<'_>, ends: &Ends) -> Bill {
         let mut lowering = Lowering::new(prices);
         let (mut values, mut live): (Vec<Bytes>, _) =
             (Vec::with_capacity(self.term.len()), self.results.clone());
@@ -91,6 +91,6 @@ impl Graph {
             let (home, result) = (self.term.iter().find(is_home), usize::from(self.results[0]));
             values[result] = lowering.returned(&values[result], home.map(|(id, _)| &values[usize::from(id)]));
         }
-        lowering.price(live.iter().map(|&id| &values[usize::from(id)]))
+        lowering.bill(live.iter().map(|&id| &values[usize::from(id)]))
     }
 }

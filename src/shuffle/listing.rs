@@ -46,6 +46,12 @@ impl Instruction {
     }
 }
 
+pub struct Bill {
+    pub price: Price,
+    /// Each instruction but the moves, with its size, sorted.
+    pub permutes: Vec<(Permute, usize)>,
+}
+
 /// Instructions, each named by the register of its result. Equal ones are paid once.
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -80,13 +86,13 @@ impl Listing {
 
     /// Whether `result` cannot be made in the register of the operand `home`.
     pub fn needs_move(&self, result: Register, home: Option<Register>) -> bool {
-        let made = self.get(result);
-        match (made.lands_in, made.permute, &made.operands[..]) {
-            (Some(earlier), ..) if self.get(earlier).permute == Some(Permute::Zero) => home.is_some(),
-            (Some(earlier), ..) => self.needs_move(earlier, home),
-            (_, None, []) => Some(result) != home,
+        let place = self.place_of(result);
+        let made = self.get(place);
+        match (made.permute, &made.operands[..]) {
+            (Some(Permute::Zero), _) => place != result && home.is_some(),
+            (None, []) => Some(place) != home,
             // Neither half may be written while the other has yet to read the whole.
-            (_, None, halves @ [_, _]) => {
+            (None, halves @ [_, _]) => {
                 let reads_home = |&half: &Register| {
                     self.get(half).operands.iter().any(|&read| self.whole_of(read).or(Some(read)) == home)
                 };
@@ -94,6 +100,11 @@ impl Listing {
             }
             _ => false,
         }
+    }
+
+    /// The earliest value that held the register of `value`.
+    pub fn place_of(&self, value: Register) -> Register {
+        std::iter::successors(Some(value), |&value| self.get(value).lands_in).last().unwrap_or(value)
     }
 
     /// The Q register of which `register` is a half.
@@ -108,7 +119,7 @@ impl Listing {
 
     /// The price of all that `live` needs, with the latency of the longest chain.
     /// An operand that is overwritten while it is still needed is copied first.
-    pub fn price(&self, live: &[Register], prices: &Prices<'_>) -> Price {
+    pub fn bill(&self, live: &[Register], prices: &Prices<'_>) -> Bill {
         let mut uses = vec![0; self.len()];
         live.iter().for_each(|&register| uses[usize::from(register)] += 1);
         for (register, instruction) in self.instructions.iter().enumerate().rev() {
@@ -116,7 +127,7 @@ impl Listing {
                 instruction.operands.iter().for_each(|&operand| uses[usize::from(operand)] += 1);
             }
         }
-        let (mut total, mut ready) = (Price::default(), vec![0; self.len()]);
+        let (mut total, mut ready, mut permutes) = (Price::default(), vec![0; self.len()], Vec::new());
         for (register, instruction) in self.instructions.iter().enumerate() {
             if uses[register] == 0 {
                 continue;
@@ -135,7 +146,14 @@ impl Listing {
                 start = start.max(ready[operand] + pay(is_copied.then_some(Permute::Logic)));
             }
             ready[register] = start + pay(instruction.permute);
+            permutes.extend(
+                instruction
+                    .permute
+                    .filter(|&permute| permute != Permute::Logic)
+                    .map(|permute| (permute, instruction.size)),
+            );
         }
-        Price { latency: ready.into_iter().max().unwrap_or(0), ..total }
+        permutes.sort();
+        Bill { price: Price { latency: ready.into_iter().max().unwrap_or(0), ..total }, permutes }
     }
 }

@@ -20,12 +20,13 @@ mod recipe;
 mod recognize;
 mod search;
 mod spell;
+mod traced;
 
 pub use catalog::Catalog;
 pub(crate) use interleave::interleaves_many;
 pub use plan::{Choice, add_changes, plan};
 
-use crate::cost::{Machine, Operation, Permute, Price};
+use crate::cost::{Machine, Objective, Operation, Permute, Price};
 use crate::ir::Op;
 use bytes::FULL;
 use lowering::Lowering;
@@ -37,7 +38,10 @@ pub fn lowered(machine: &Machine, operation: &Operation<'_>) -> Option<Price> {
     let [a, b, control] = operation.operands[..] else { return None };
     let fits = bytes::fills_registers(operation.ty) && bytes::is_in_registers(a.ty);
     let is_shuffle = matches!(operation.op, Op::Shuffle | Op::Lookup | Op::LookupInto);
-    let prices = Prices::new(machine, operation.place, Indices::Overlapped).filter(|_| fits && is_shuffle)?;
+    let is_hoisted = operation.place.in_loop && machine.objective == Objective::Cycles;
+    let indices = if is_hoisted { Indices::Shared } else { Indices::Overlapped };
+    let prices = Prices::new(machine, operation.place, indices)
+        .filter(|_| fits && is_shuffle && machine.target.has_neon())?;
     let (mask, size) = (control.constant?, bytes::size(operation.ty));
     // Such a mask is there for a load or a store, which does most of its work.
     let is_for_memory = bytes::size(a.ty) > FULL && memory::deinterleaves(mask, a.ty.lane_count())
@@ -52,5 +56,5 @@ pub fn lowered(machine: &Machine, operation: &Operation<'_>) -> Option<Price> {
             None => lowering.operand(operand.ty),
         });
     let result = lowering.apply(operation.op, a.ty, operation.ty, [&first, &second], Some(mask));
-    Some(lowering.price([&result]))
+    Some(lowering.bill([&result]).price)
 }

@@ -3,7 +3,7 @@
 use std::ops::Add;
 
 use super::bytes;
-use crate::cost::{Architecture, Cost, Machine, Objective, Permute, Place, Price, UNIT};
+use crate::cost::{Architecture, Cost, Machine, Permute, Place, Price, UNIT};
 use crate::ir::Endian;
 
 /// For an instruction that a table leaves out.
@@ -21,6 +21,8 @@ pub enum Indices {
     Overlapped,
     /// Once for many look-ups: before a loop, or for a mask that the function repeats.
     Shared,
+    /// Before a loop that only moves data. It waits for memory, so a permute more costs it less than that load.
+    Felt,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -60,12 +62,8 @@ impl Add for Estimate {
 }
 
 impl<'m> Prices<'m> {
-    /// `None` where NEON is off.
     pub fn new(machine: &'m Machine, place: Place, indices: Indices) -> Option<Prices<'m>> {
-        let architecture = machine.target.architecture.filter(|&found| found != Architecture::X86_64)?;
-        let indices =
-            if place.in_loop && machine.objective == Objective::Cycles { Indices::Shared } else { indices };
-        machine.target.has_neon().then_some(Prices { machine, architecture, place, indices })
+        Some(Prices { machine, architecture: machine.target.architecture?, place, indices })
     }
 
     pub fn is_arm(&self) -> bool {
@@ -98,15 +96,27 @@ impl<'m> Prices<'m> {
             (LoadConstant, Indices::Shared) => {
                 Price { throughput: (price.latency + price.throughput) / HOISTED, ..Price::default() }
             }
-            (Zero, Indices::Shared) => Price { throughput: price.throughput / HOISTED, ..Price::default() },
+            (LoadConstant, Indices::Felt) => Price {
+                latency: 0,
+                throughput: (price.latency / 4 + price.throughput) / 2,
+                instructions: 1,
+                ..price
+            },
+            (Zero, Indices::Shared | Indices::Felt) => {
+                Price { throughput: price.throughput / HOISTED, ..Price::default() }
+            }
             (LoadConstant | Zero, Indices::Overlapped) => Price { latency: 0, ..price },
             _ => price,
         }
     }
 
     pub fn weigh(&self, price: Price) -> Cost {
-        // Where the operands are there from the start, nothing else fills the time.
-        let latency = price.latency * if self.indices == Indices::Awaited { 2 } else { 1 };
+        // With no other work to fill the time, latency counts for more.
+        let latency = match self.indices {
+            Indices::Awaited => price.latency * 2,
+            Indices::Felt => price.latency * 5 / 2,
+            _ => price.latency,
+        };
         self.machine.weigh(Price { latency, ..price }, self.place)
     }
 

@@ -154,7 +154,7 @@ impl<'c> Speller<'_, 'c> {
     fn look_up(&mut self, op: Op, a: Id, b: Option<Id>, indices: &[u8]) -> Id {
         let (ty, a) = (bytes::vector(indices.len(), 1), self.operand(a, 1));
         let b = match b {
-            Some(b) => self.in_lanes(b, 1),
+            Some(b) => self.operand(b, 1),
             None => self.constant(Constant::poison(self.term[a].ty)),
         };
         let indices =

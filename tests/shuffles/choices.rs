@@ -60,12 +60,13 @@ fn two_permutes_beat_a_look_up_and_are_named() {
 }
 
 #[test]
-fn a_look_up_stays_in_a_loop() {
+fn a_look_up_stays_in_a_busy_loop() {
     let body = format!(
-        "%r = shufflevector <8 x i16> %a, <8 x i16> poison, {}",
-        mask(&[2, 3, 0, 1, 6, 7, 4, 5].map(|lane| (lane + 1) % 8))
+        "%b = mul <8 x i16> %a, %a\n%r = shufflevector <8 x i16> %a, <8 x i16> %b, {}",
+        mask(&TWO_STEPS)
     );
-    assert!(N1.optimize(&looped("<8 x i16>", &body, "<8 x i16>")).1.starts_with("nothing changed"));
+    let found = instructions(N1, &looped("<8 x i16>", &body, "<8 x i16>"));
+    assert!(found.contains("tbl") && !found.contains("uzp"), "{found}");
 }
 
 #[test]

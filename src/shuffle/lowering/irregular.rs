@@ -78,7 +78,9 @@ impl Lowering<'_> {
         let tidy: Bytes = wanted.iter().zip(bytes::whole(zero, FULL)).map(in_place).collect();
         let stays =
             |(at, byte): (usize, &Byte)| !matches!(*byte, Byte::At(_, from) if usize::from(from) != at);
-        if !tidy.iter().enumerate().all(stays) {
+        let is_one_lane =
+            tidy.iter().filter(|byte| byte.register() != Some(zero)).count() == lane && !self.prices.is_arm();
+        if !tidy.iter().enumerate().all(stays) && !is_one_lane {
             None
         } else if self.prices.is_arm()
             && lane >= 4

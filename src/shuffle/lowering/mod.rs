@@ -9,10 +9,10 @@ mod perfect;
 use smallvec::SmallVec;
 
 use super::bytes::{self, Byte, Bytes, FULL, HALF, Register, is_run};
-use super::listing::{Instruction, Listing};
+use super::listing::{Bill, Instruction, Listing};
 use super::prices::{self, Prices};
 use super::recognize::{self, Mask};
-use crate::cost::{Permute, Price};
+use crate::cost::Permute;
 use crate::ir::{Constant, Op, Type};
 
 /// Lowers operations one by one. A value is a list of bytes of the registers so far.
@@ -52,9 +52,9 @@ impl<'m> Lowering<'m> {
     }
 
     /// The price of making `values` and keeping them.
-    pub fn price<'v>(&self, values: impl IntoIterator<Item = &'v Bytes>) -> Price {
+    pub fn bill<'v>(&self, values: impl IntoIterator<Item = &'v Bytes>) -> Bill {
         let live: Vec<Register> = values.into_iter().flat_map(|value| bytes::registers(value)).collect();
-        self.listing.price(&live, &self.prices)
+        self.listing.bill(&live, &self.prices)
     }
 
     /// Applies an operation that [`bytes::moved`] knows, whose first operand has type `from`.
@@ -187,12 +187,18 @@ impl<'m> Lowering<'m> {
         for (half, is_high) in
             halves.into_iter().zip([false, true]).filter_map(|(half, at)| Some((half?, at)))
         {
-            let whole = self.listing.whole_of(half);
-            let is_in_place = whole.is_some_and(|whole| self.half(whole, is_high) == half);
+            let place = self.listing.place_of(half);
+            let whole = self.listing.whole_of(place);
+            let is_in_place = whole.is_some_and(|whole| self.half(whole, is_high) == place);
             let is_hoisted =
                 self.listing.get(half).permute == Some(Permute::Zero) && self.prices.place.in_loop;
             let is_moved = match stays_in {
-                Some(first) if is_in_place && whole == stays_in => return first,
+                Some(first) if is_in_place && whole == stays_in => {
+                    if halves.iter().flatten().all(|&half| self.listing.whole_of(half).is_some()) {
+                        return first;
+                    }
+                    false
+                }
                 None if is_in_place => {
                     stays_in = whole;
                     false
