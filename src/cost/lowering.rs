@@ -352,7 +352,9 @@ impl Machine {
             Some(mask) if mask.lanes().zip(0..).all(|(from, to)| from.is_none_or(|from| from == to)) => FREE,
             Some(mask) if mask.filled().is_uniform() => self.step(Permute::Dup, ty),
             Some(mask) if crate::shuffle::interleaves_many(mask, ty).is_some() => {
-                [self.step(Permute::Irregular2, ty) * sources; 3].into_iter().fold(FREE, |all, step| all + step)
+                [self.step(Permute::Irregular2, ty) * sources; 3]
+                    .into_iter()
+                    .fold(FREE, |all, step| all + step)
             }
             Some(mask) if mask.values().all(|from| from < lanes) => {
                 self.step(Permute::Irregular1, ty) * sources

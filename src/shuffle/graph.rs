@@ -59,6 +59,14 @@ impl Graph {
         self.results.iter().map(|&result| values[usize::from(result)].clone()).collect()
     }
 
+    /// The two D registers that `id` joins, if it does no more.
+    fn halves(&self, id: Id) -> Option<&[Id]> {
+        let node = Some(&self.term[id])
+            .filter(|node| node.op == Op::Shuffle && bytes::size(node.ty) == bytes::FULL)?;
+        let joins = self.term.constant(node.arg(2))?.lanes().zip(0..).all(|(from, to)| from == Some(to));
+        (joins && bytes::size(self.term[node.arg(0)].ty) == bytes::HALF).then(|| &node.args()[..2])
+    }
+
     /// The machine code that `llc` makes of it.
     pub fn bill(&self, prices: Prices<'_>, ends: &Ends) -> Bill {
         let mut lowering = Lowering::new(prices);
@@ -85,6 +93,14 @@ impl Graph {
                 value = lowering.gather(&value, bytes::lane_size(node.ty), &[]);
             }
             values.push(value);
+        }
+        if !ends.is_returned && !prices.is_arm() {
+            // What uses two halves that are joined often takes them apart again.
+            live = live
+                .iter()
+                .flat_map(|id| self.halves(*id).unwrap_or(std::slice::from_ref(id)))
+                .copied()
+                .collect();
         }
         if ends.is_returned {
             let is_home = |(_, node): &(Id, &Node)| node.op == Op::Input && Some(node.number()) == ends.home;

@@ -127,11 +127,23 @@ impl Listing {
                 instruction.operands.iter().for_each(|&operand| uses[usize::from(operand)] += 1);
             }
         }
+        let is_needed: Vec<bool> = uses.iter().map(|&count| count > 0).collect();
+        // From here on, a use of a half is no use of the whole.
+        for half in (0..self.len()).filter(|&half| is_needed[half]) {
+            self.whole_of(half as Register).into_iter().for_each(|whole| uses[usize::from(whole)] -= 1);
+        }
         let (mut total, mut ready, mut permutes) = (Price::default(), vec![0; self.len()], Vec::new());
         for (register, instruction) in self.instructions.iter().enumerate() {
-            if uses[register] == 0 {
+            if let Some(whole) = self.whole_of(register as Register) {
+                ready[register] = if is_needed[register] { ready[usize::from(whole)] } else { 0 };
                 continue;
             }
+            if !is_needed[register] {
+                continue;
+            }
+            let whole_of = |position: usize| self.whole_of(*instruction.operands.get(position)?);
+            // LLVM does not overwrite both halves of one register in place.
+            let splits = instruction.permute.is_some() && whole_of(0).is_some() && whole_of(0) == whole_of(1);
             let mut pay = |permute: Option<Permute>| {
                 let price = permute.map_or(Price::default(), |permute| prices.of(permute, instruction.size));
                 total = total + price;
@@ -142,7 +154,11 @@ impl Listing {
                 instruction.operands.iter().map(|&operand| usize::from(operand)).enumerate()
             {
                 uses[operand] -= 1;
-                let is_copied = position < instruction.overwrites && uses[operand] > 0;
+                let is_held = whole_of(position).is_some_and(|whole| uses[usize::from(whole)] > 0);
+                let is_copied = position < instruction.overwrites
+                    && (uses[operand] > 0
+                        || is_held
+                        || splits && position == 1 && instruction.overwrites == 2);
                 start = start.max(ready[operand] + pay(is_copied.then_some(Permute::Logic)));
             }
             ready[register] = start + pay(instruction.permute);

@@ -27,7 +27,7 @@ pub(crate) use interleave::interleaves_many;
 pub use plan::{Choice, add_changes, plan};
 
 use crate::cost::{Machine, Objective, Operation, Permute, Price};
-use crate::ir::Op;
+use crate::ir::{Constant, Op};
 use bytes::FULL;
 use lowering::Lowering;
 use prices::{Indices, Prices};
@@ -50,11 +50,12 @@ pub fn lowered(machine: &Machine, operation: &Operation<'_>) -> Option<Price> {
         return Some(prices.of(Permute::Trn1, size.min(FULL)) * size.div_ceil(FULL) as u32);
     }
     let mut lowering = Lowering::new(prices);
-    let [first, second] =
-        [a, b].map(|operand| match operand.constant.filter(|constant| constant.is_poison()) {
-            Some(poison) => lowering.constant(poison),
-            None => lowering.operand(operand.ty),
-        });
+    let [first, second] = [a, b].map(|operand| match operand.constant {
+        Some(poison) if poison.is_poison() => lowering.constant(poison),
+        // ARMv7 lowers a shuffle with any constant as badly as one with zeros.
+        Some(_) if prices.is_arm() => lowering.constant(&Constant::splat(operand.ty, 0)),
+        _ => lowering.operand(operand.ty),
+    });
     let result = lowering.apply(operation.op, a.ty, operation.ty, [&first, &second], Some(mask));
     Some(lowering.bill([&result]).price)
 }

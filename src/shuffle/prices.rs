@@ -12,6 +12,9 @@ const UNMEASURED: Price = Price { latency: 3 * UNIT, throughput: UNIT, instructi
 /// A constant that is shared costs this part of its load at each use.
 const HOISTED: Cost = 30;
 
+/// A loop's loads and stores hide a permute that takes no longer than this.
+const HIDDEN_LATENCY: Cost = 2 * UNIT;
+
 /// When the indices of a look-up are loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Indices {
@@ -63,7 +66,10 @@ impl Add for Estimate {
 
 impl<'m> Prices<'m> {
     pub fn new(machine: &'m Machine, place: Place, indices: Indices) -> Option<Prices<'m>> {
-        Some(Prices { machine, architecture: machine.target.architecture?, place, indices })
+        let prices = Prices { machine, architecture: machine.target.architecture?, place, indices };
+        let is_exposed =
+            indices == Indices::Felt && prices.of(Permute::Ext, bytes::FULL).latency > HIDDEN_LATENCY;
+        Some(if is_exposed { Prices { indices: Indices::Shared, ..prices } } else { prices })
     }
 
     pub fn is_arm(&self) -> bool {

@@ -67,8 +67,7 @@ impl<'f> Traced<'f> {
     fn cheapest(&self, chooser: &Chooser<'_, '_>, registers: &[&[Byte]]) -> Option<(Cost, Cost, Spelled)> {
         let (Network { graph, ends, .. }, prices) = (&self.network, *chooser.prices);
         let old = graph.bill(prices, ends);
-        if old.price.instructions as usize <= registers.iter().filter(|goal| !bytes::is_run(goal, 0)).count()
-        {
+        if old.permutes.len() <= registers.iter().filter(|goal| !bytes::is_run(goal, 0)).count() {
             return None;
         }
         let selections = chooser.selections(registers);

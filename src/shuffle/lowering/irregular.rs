@@ -54,8 +54,10 @@ impl Lowering<'_> {
             let steps = if perfect::takes_two(mask, self.prices.architecture) { 2 } else { 4 };
             self.chain(&[Permute::Ext, Permute::Trn1, Permute::Ext, Permute::Ext][..steps], sources, wanted)
         } else if wanted.len() == FULL {
+            let is_zero = |&source: &Register| self.listing.get(source).permute == Some(Permute::Zero);
+            let has_constants = sources.iter().any(is_zero);
             let mut half = |half| match windows(half, true) {
-                ..=2 => self.register(half, lane, &[]),
+                ..=2 if !has_constants || bytes::registers(half).len() < 2 => self.register(half, lane, &[]),
                 _ => self.lane_by_lane(half, lane),
             };
             let halves = [half(&wanted[..HALF]), half(&wanted[HALF..])];
