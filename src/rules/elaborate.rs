@@ -287,12 +287,8 @@ impl<'a> Elaborator<'a> {
     }
 
     /// Numbers the type variables from zero. Those of the `matched` nodes stay open. Any other becomes a
-    /// scalar, and an `i64` if it may default and is the type of constants alone.
-    pub fn finish(
-        mut self,
-        matched: &[PatternId],
-        may_default: impl Fn(PatternId) -> bool,
-    ) -> Outcome<Patterns> {
+    /// scalar, and an `i64` if it is the type of constants alone.
+    pub fn finish(mut self, matched: &[PatternId]) -> Outcome<Patterns> {
         let Inference { scalars, lanes, conditions } = &mut self.inference;
         let nodes = &mut self.patterns.nodes;
         let matched_nodes: Vec<PatternNode> =
@@ -312,12 +308,14 @@ impl<'a> Elaborator<'a> {
             place(&mut lanes_order, lanes.find(node.lanes));
         }
         let (open_scalars, open_lanes) = (scalar_order.len() as u16, lanes_order.len() as u16);
+        let of_values: Vec<u16> =
+            nodes.iter().filter(|node| !node.is_constant()).map(|node| scalars.find(node.scalar)).collect();
         for (id, node) in nodes.iter_mut().enumerate().rev() {
             let undetermined = |what: &str| {
                 let error = self.spans[id].error(format!("cannot tell the {what} of this term"));
                 error.help("name a type, as in `?x:T`, `(zext T ?y)`, `%x:i32` or `%v:4xi8`")
             };
-            let defaults = node.is_constant() && may_default(id as PatternId);
+            let defaults = !of_values.contains(&scalars.find(node.scalar));
             let mut settle_scalar = |variable: &mut u16, defaults: bool| {
                 let number = place(&mut scalar_order, scalars.find(*variable));
                 match scalars.get(*variable) {

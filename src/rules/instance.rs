@@ -104,7 +104,7 @@ impl Terms {
         let (root_ids, fact_ids) = all.split_at(roots.len());
         root_ids.iter().try_for_each(|&root| terms.expect(root, terms.type_of(root_ids[0])))?;
         let spans = terms.spans.clone();
-        let patterns = terms.finish(&[], |_| true)?;
+        let patterns = terms.finish(&[])?;
         let error_at = |id: PatternId, message: &str| spans[usize::from(id)].error(message);
         for (id, node) in patterns.nodes.iter().enumerate() {
             let is_named_rightly =

@@ -154,7 +154,7 @@ impl<'a> RuleForm<'a> {
         if slots.len() > MAX_SLOTS {
             return Err(self.left.span.error(format!("the left side has more than {MAX_SLOTS} nodes")));
         }
-        let patterns = terms.finish(&slots, |_| true)?;
+        let patterns = terms.finish(&slots)?;
         if patterns.scalars.len().max(patterns.lanes.len()) > 2 * MAX_VARIABLES {
             return Err(self.family.span.error("this rule has too many distinct types"));
         }

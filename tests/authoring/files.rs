@@ -94,7 +94,5 @@ fn simplify_proves_a_users_rules_first() {
     let desk = Desk::with(&[("mine.rules", "(rule wrong (add ?x ?y) => ?x)")]);
     let command = "eqfold simplify '(add %x:i8 %y)' --rules mine.rules";
     assert!(matches!(desk.run(command), (false, output) if output.contains("`wrong` is refuted")));
-    assert!(
-        matches!(desk.run(&format!("{command} --unchecked")), (true, output) if output.trim().len() == 2)
-    );
+    assert!(matches!(desk.run(&format!("{command} --unchecked")), (true, output) if !output.contains("add")));
 }

@@ -17,7 +17,7 @@ fn why_not(rule: &str, body: &str) -> String {
 fn each_obstacle_is_named() {
     let product = "%p = mul i8 %x, %y\n%r = udiv i8 %p, 7";
     let far = "%a = srem i8 %x, %y\n%b = udiv i8 %a, %y\n%d = sdiv i8 %b, %x\ncall void @use(i8 %d)\n%r = urem i8 %d, %y";
-    let hidden = "%p = shl i8 %x, %y\n%r = select i1 %c, i8 %p, i8 %x";
+    let hidden = "%p = shl i8 %x, %y\n%q = lshr i8 %y, %x\n%r = select i1 %c, i8 %p, i8 %q";
     let cases = [
         ("(udiv (mul ?x ?y) 7) => ?x", product, "@f %r: used: the cost falls from 2 to 0"),
         ("(udiv (mul ?x ?y) 7) => (udiv (srem ?x ?y) 9)", product, "cost: it fired"),
@@ -49,13 +49,13 @@ fn explain_shows_facts_rules_and_guards() {
   br i1 %small, label %then, label %else
 then:
   %p = mul i8 %x, %y
-  %r = udiv i8 %p, 77
+  %r = urem i8 %p, 77
   ret i8 %r
 else:
   ret i8 0
 }";
     let desk = Desk::with(&[
-        ("mine.rules", "\n(rule mine (udiv (mul ?x ?y) #c) => ?x :if (ult ?y #c))"),
+        ("mine.rules", "\n(rule mine (urem (mul ?x ?y) #c) => (mul ?x ?y) :if (ult ?y #c))"),
         ("f.ll", module),
     ]);
     insta::assert_snapshot!(desk.run("eqfold explain f.ll --rules mine.rules --unchecked").1);
