@@ -1,9 +1,11 @@
-//! The prover of implied conditions never contradicts the evaluator, and finds what it should.
+//! The prover of implied conditions contradicts neither the evaluator nor the solver.
 
 use eqfold::analysis::implied::{self, Given, Graph};
 use eqfold::analysis::{Facts, Known, forward};
 use eqfold::ir::eval::{self, Concrete};
 use eqfold::ir::{Constant, Endian, Flags, Id, Kind, Node, Op, Signature, Term, Type, int_min};
+use eqfold::prove::{self, Candidate, Proof, Prover, Solver};
+use eqfold::region::{Input, Problem, Role};
 use fastrand::Rng;
 
 const INPUTS: usize = 3;
@@ -81,75 +83,102 @@ fn number(rng: &mut Rng, ty: Type) -> u128 {
     rng.choice(landmarks).unwrap().wrapping_add(rng.u128(..7)).wrapping_sub(3)
 }
 
-/// Makes random questions at `width`, checks each answer on `samples` inputs, and counts the answers
-/// that the facts alone do not give and that some input bore out.
-fn fuzz(width: u32, questions: usize, samples: impl Fn(&mut Rng) -> Vec<[u128; INPUTS]>) -> usize {
+/// A random comparison that the prover has answered and the facts alone have not.
+#[derive(Debug)]
+struct Answered {
+    term: Term,
+    claims: Vec<(Id, bool)>,
+    question: Id,
+    answer: bool,
+}
+
+/// An endless supply, over inputs of `width` bits.
+fn answers(width: u32) -> impl Iterator<Item = Answered> {
+    use Signature::*;
     let (ty, pointer) = (Type::int(width), Type::scalar_of(Kind::Ptr, width));
     let types = [ty, Type::BOOL, pointer, Type::int(width / 2 + 1), Type::int(width + 2)];
-    let of = |wanted: fn(Signature) -> bool| -> Vec<Op> {
-        Op::ALL.iter().copied().filter(|&op| wanted(op.signature()) && op != Op::Bswap).collect()
+    let is_integral = |op: &Op| match op.signature() {
+        Int(_) => *op != Op::Bswap,
+        other => {
+            matches!(other, Compare | Overflow | ThreeWay | IntCast | PtrToInt | IntToPtr | PtrAdd | Gep)
+        }
     };
-    let comparisons = of(|signature| signature == Signature::Compare);
-    let mut ops = of(|signature| {
-        use Signature::*;
-        matches!(
-            signature,
-            Int(_) | Compare | Overflow | ThreeWay | IntCast | PtrToInt | IntToPtr | PtrAdd | Gep
-        )
-    });
+    let mut ops: Vec<Op> = Op::ALL.iter().copied().filter(is_integral).collect();
+    let comparisons: Vec<Op> = ops.iter().copied().filter(|op| op.is_comparison()).collect();
     ops.extend([Op::Add, Op::Sub, Op::Select, Op::And, Op::Or].repeat(4));
-    let (mut rng, mut borne_out) = (Rng::with_seed(width.into()), 0);
-    for _ in 0..questions {
+    let mut rng = Rng::with_seed(width.into());
+    let attempt = move |_| {
         let mut program = Program::default();
         (0..INPUTS).for_each(|number| _ = program.push(Node::input(ty, number)));
         (0..rng.u8(..7)).for_each(|_| _ = program.grow(&mut rng, &ops, &types));
         let mut claims: Vec<_> =
-            (0..rng.u8(1..5)).map(|_| (program.grow(&mut rng, &comparisons, &types), rng.bool())).collect();
-        let question = claims.pop().unwrap().0;
-        let is_condition = |(id, node): (Id, &Node)| (node.ty.is_bool() && id != question).then_some(id);
-        claims.extend(
-            rng.choice(program.term.iter().filter_map(is_condition).collect::<Vec<_>>())
-                .zip(Some(rng.bool())),
-        );
+            (0..rng.u8(..4)).map(|_| (program.grow(&mut rng, &comparisons, &types), rng.bool())).collect();
+        let conditions: Vec<_> =
+            program.term.iter().filter(|(_, node)| node.ty.is_bool()).map(|(id, _)| id).collect();
+        claims.extend(rng.choice(conditions).zip(Some(rng.bool())));
+        let question = program.grow(&mut rng, &comparisons, &types);
         let given: Vec<_> =
             claims.iter().map(|&(id, answer)| Given::Answer(implied::condition(id), answer)).collect();
-        let Some(answer) = implied::decide(&program, &given, &program.term[question], STEPS) else {
-            continue;
-        };
-        let mut is_borne_out = false;
-        for sample in samples(&mut rng) {
-            let inputs = sample.map(|bits| eval::value_of(&Constant::splat(ty, bits)));
-            let Some(values) = eval::evaluate(&Concrete::default(), &program.term, &inputs, Endian::Little)
-            else {
-                continue;
-            };
+        let is_open = program.facts(question).is_unknown();
+        let answer = is_open.then(|| implied::decide(&program, &given, &program.term[question], STEPS))??;
+        Some(Answered { term: program.term, claims, question, answer })
+    };
+    (0..).filter_map(attempt)
+}
+
+impl Answered {
+    /// Whether the claims hold for these inputs and the question has the answer. It never has the other.
+    fn is_borne_out(&self, width: u32, sample: [u128; INPUTS]) -> bool {
+        let inputs = sample.map(|bits| eval::value_of(&Constant::splat(Type::int(width), bits)));
+        eval::evaluate(&Concrete::default(), &self.term, &inputs, Endian::Little).is_some_and(|values| {
             let is = |&(id, answer): &(Id, bool)| {
                 eval::constant_of(&values[usize::from(id)]) == Constant::bool(answer)
             };
-            if claims.iter().all(is) {
-                assert!(
-                    !is(&(question, !answer)),
-                    "{question} is not {answer} at {sample:?}: {claims:?} {program:#?}"
-                );
-                is_borne_out |= is(&(question, answer));
-            }
-        }
-        borne_out += usize::from(is_borne_out && program.facts(question).is_unknown());
+            let applies = self.claims.iter().all(is);
+            assert!(!(applies && is(&(self.question, !self.answer))), "wrong at {sample:?}: {self:#?}");
+            applies && is(&(self.question, self.answer))
+        })
     }
-    borne_out
 }
 
 #[test]
 fn answers_hold_for_every_input_of_three_bits() {
-    let all = |_: &mut Rng| (0..512).map(|bits| [bits, bits >> 3, bits >> 6]).collect();
-    assert!(fuzz(3, 2000, all) > 100);
+    let all = || (0..512).map(|bits| [bits, bits >> 3, bits >> 6]);
+    let has_witness =
+        |answered: &Answered| all().filter(|&sample| answered.is_borne_out(3, sample)).count() > 0;
+    assert!(answers(3).take(1000).filter(has_witness).count() > 100);
 }
 
 #[test]
 fn answers_hold_for_sampled_wide_inputs() {
+    let mut rng = Rng::with_seed(0);
     for width in [8, 32, 62, 64] {
-        let some =
-            |rng: &mut Rng| (0..100).map(|_| [(); INPUTS].map(|()| number(rng, Type::int(width)))).collect();
-        assert!(fuzz(width, 1500, some) > 100);
+        let mut sample = || [(); INPUTS].map(|()| number(&mut rng, Type::int(width)));
+        let has_witness =
+            |answered: &Answered| (0..100).filter(|_| answered.is_borne_out(width, sample())).count() > 0;
+        assert!(answers(width).take(800).filter(has_witness).count() > 60);
     }
+}
+
+#[test]
+fn the_solver_refutes_no_answer() {
+    let solver = Solver::default();
+    let mut prover = Prover::new(&solver);
+    let is_proved = |answered: &Answered| {
+        let Answered { term, claims, question, answer } = answered;
+        let mut problem =
+            Problem { term: term.clone(), root: *question, facts: claims.clone(), ..Problem::default() };
+        problem.roles = vec![Role::Shared; term.len()];
+        problem.roles[usize::from(*question)] = Role::Owned;
+        problem.inputs = vec![Input { well_defined: true, ..Input::default() }; INPUTS];
+        let mut candidate = Candidate::default();
+        candidate.term.push_constant(Constant::bool(*answer));
+        let proof = prove::refines(&problem, &candidate, &mut prover).unwrap();
+        assert_ne!(proof, Proof::Refuted, "{answered:#?}");
+        proof == Proof::Proved
+    };
+    let n = std::env::var("N").map_or(100, |n| n.parse().unwrap());
+    let proved = [12, 32].into_iter().flat_map(|width| answers(width).take(n)).filter(is_proved).count();
+    println!("{proved}");
+    assert!(proved > 180);
 }

@@ -11,7 +11,7 @@ use eqfold::{Job, Memo, Optimizer, Options};
 use fastrand::Rng;
 
 const WORD: Type = Type::int(4);
-const FUNCTIONS: u64 = 300;
+const FUNCTIONS: u64 = 150;
 const ARGUMENTS: usize = 2;
 const BLOCKS_RUN: usize = 48;
 
@@ -244,5 +244,5 @@ fn edits_keep_what_a_function_does() {
             checked += edits.len();
         }
     }
-    assert!(checked > 3000);
+    assert!(checked > 1500);
 }

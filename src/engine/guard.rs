@@ -58,6 +58,7 @@ impl Binding<'_> {
         let pattern = &self.rule.patterns[id];
         let is_linear = |(op, _): (Op, Flags)| match op.signature() {
             Signature::Compare | Signature::Overflow | Signature::IntCast => true,
+            _ if op == Op::Xor => self.types.of(pattern).is_bool(),
             _ => matches!(op, Op::Add | Op::Sub | Op::Abs),
         };
         match pattern.pattern {

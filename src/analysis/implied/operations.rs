@@ -2,7 +2,8 @@
 
 use super::Graph;
 use super::encoder::{Encoder, MAX_WIDTH, Meaning, Reading, window};
-use super::linear::Linear;
+use super::linear::{Linear, MAX_COEFFICIENT};
+use crate::analysis::Facts;
 use crate::analysis::overflow::{Extent, WRAP_FLAGS, underlying};
 use crate::ir::{Flags, Id, Node, Op};
 
@@ -91,9 +92,12 @@ impl<G: Graph> Encoder<'_, G> {
 
     fn arithmetic(&mut self, value: Id, op: Op, flags: Flags, node: &Node, wanted: bool) -> Reading {
         let (width, [a, b]) = (node.ty.width(), [0, 1].map(|position| self.graph.facts(node.arg(position))));
+        let is_factor = |facts: &Facts| {
+            facts.as_constant().is_some() && facts.smax.unsigned_abs() <= MAX_COEFFICIENT.into()
+        };
         let is_linear = match op {
-            Op::Mul => a.as_constant().or(b.as_constant()).is_some(),
-            Op::Shl => b.as_constant().is_some(),
+            Op::Mul => is_factor(a) || is_factor(b),
+            Op::Shl => b.as_constant().is_some_and(|amount| amount <= MAX_COEFFICIENT.ilog2().into()),
             _ => true,
         };
         let mut reading = UNKNOWN;
@@ -127,7 +131,7 @@ impl<G: Graph> Encoder<'_, G> {
         self.read_either(value, signed || self.graph.facts(value).as_constant().is_some()).0
     }
 
-    /// A `mul` or a `shl` of two variables that does not wrap: each factor bounds it by the other's range.
+    /// A `mul` or a `shl` that does not wrap and has no small constant: each factor bounds it by the other's range.
     fn product(&mut self, value: Id, node: &Node, signed: bool) -> Linear {
         let result = self.unknown(value, signed);
         for position in 0..if node.op == Op::Shl { 1 } else { 2 } {
@@ -139,7 +143,8 @@ impl<G: Graph> Encoder<'_, G> {
                 _ => (other.umin as i128, other.umax as i128),
             };
             self.by_sign(factor, |encoder, sign| {
-                for (direction, bound) in [(sign, least), (-sign, most)] {
+                for (direction, bound) in [(sign, least.min(SMALL_FACTOR)), (-sign, most.max(-SMALL_FACTOR))]
+                {
                     if bound.abs() <= SMALL_FACTOR {
                         encoder.at_most(0, (result - factor * bound) * direction);
                     }
