@@ -177,8 +177,6 @@ fn the_solver_refutes_no_answer() {
         assert_ne!(proof, Proof::Refuted, "{answered:#?}");
         proof == Proof::Proved
     };
-    let n = std::env::var("N").map_or(100, |n| n.parse().unwrap());
-    let proved = [12, 32].into_iter().flat_map(|width| answers(width).take(n)).filter(is_proved).count();
-    println!("{proved}");
+    let proved = [12, 32].into_iter().flat_map(|width| answers(width).take(100)).filter(is_proved).count();
     assert!(proved > 180);
 }
