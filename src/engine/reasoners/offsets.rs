@@ -1,4 +1,5 @@
-//! Two pointers that are reached from one base compare and subtract as their offsets do.
+//! Two pointers that are reached from one base compare and subtract as their offsets do,
+//! and steps whose offsets are related become one.
 //!
 //! The chains of steps may have any length, and it takes the flags of all of them to rule out wrapping.
 
@@ -33,6 +34,7 @@ pub fn reason(outline: &mut Outline<'_>, member: &Member) {
             compare(outline, member)
         }
         Op::Sub => subtract(outline, member),
+        Op::PtrAdd | Op::Gep => merge(outline, member),
         _ => None,
     };
 }
@@ -78,6 +80,36 @@ fn subtract(outline: &mut Outline<'_>, member: &Member) -> Option<()> {
     Some(())
 }
 
+/// Offsets that are computed from the same input may cancel or combine.
+fn merge(outline: &mut Outline<'_>, member: &Member) -> Option<()> {
+    let support = |step: &Step| outline.graph.class(step.index).support;
+    let last = Step::of(outline, member).filter(|last| support(last) != 0)?;
+    let mut chain = steps_to(outline, last.base);
+    chain.truncate(1 + chain.iter().position(|step| support(step) & support(&last) != 0)?);
+    chain.insert(0, last);
+    let (base, ty) = (chain.last()?.base, member.node.ty);
+    let chains = Chains { chains: [chain, SmallVec::new()], ty: Type::int(ty.width()).with_lanes(ty.lanes) };
+    let unit = chains.unit(outline.graph, Flags::NONE);
+    let count = sum(outline.graph, &chains.chains[0], chains.ty, unit, Flags::NONE);
+    let merged = if unit == 1 {
+        outline.add(Op::PtrAdd, ty, &[base, count])
+    } else {
+        let stride = outline.add_splat(chains.ty.scalar(), unit);
+        outline.add(Op::Gep, ty, &[base, count, stride])
+    };
+    outline.offer(member, merged, NAME);
+    Some(())
+}
+
+impl Step {
+    fn of(outline: &Outline<'_>, member: &Member) -> Option<Step> {
+        let node = &member.node;
+        let stride = if node.op == Op::Gep { outline.splat(node.arg(2))? } else { 1 };
+        let step = Step { base: node.arg(0), index: node.arg(1), stride, flags: member.flags() };
+        (stride <= int_max(node.ty.width())).then_some(step)
+    }
+}
+
 impl Chains {
     fn to(outline: &Outline<'_>, pointers: [Id; 2]) -> Option<Chains> {
         let [mut left, mut right] = pointers.map(|pointer| steps_to(outline, pointer));
@@ -114,13 +146,8 @@ fn gcd(a: u128, b: u128) -> u128 {
 
 /// The steps that lead to `pointer`, the last one first.
 fn steps_to(outline: &Outline<'_>, pointer: Id) -> SmallVec<[Step; MAX_STEPS]> {
-    let last_step = |pointer: Id| {
-        let member = *outline.definitions(pointer, op_set(&[Op::PtrAdd, Op::Gep])).first()?;
-        let node = &member.node;
-        let stride = if node.op == Op::Gep { outline.splat(node.arg(2))? } else { 1 };
-        let step = Step { base: node.arg(0), index: node.arg(1), stride, flags: member.flags() };
-        (stride <= int_max(node.ty.width())).then_some(step)
-    };
+    let last_step =
+        |pointer| Step::of(outline, outline.definitions(pointer, op_set(&[Op::PtrAdd, Op::Gep])).first()?);
     std::iter::successors(last_step(pointer), |step| last_step(step.base)).take(MAX_STEPS).collect()
 }
 

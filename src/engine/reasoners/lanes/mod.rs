@@ -26,14 +26,19 @@ const MAX_LANES: u16 = 64;
 const MAX_SIZE_TO_REPEAT: usize = 32;
 
 fn moves_lanes(graph: &Graph, node: &Node) -> bool {
-    matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract) || changes_lanes(graph, node)
+    matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract)
+        || node.op.reduces_with().is_some()
+        || changes_lanes(graph, node)
 }
 
 /// Offers other terms for the classes that are new since time `since` and depend on a move between lanes.
 pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
     let graph = &*outline.graph;
     let is_new_move = |member: &Member| {
-        member.changed_at > since && moves_lanes(graph, &member.node) && !outline.is_free(member.class)
+        let takes_lane = || member.node.args().iter().any(|&arg| outline.has_op(arg, op_set(&[Op::Extract])));
+        member.changed_at > since
+            && (moves_lanes(graph, &member.node) || takes_lane())
+            && !outline.is_free(member.class)
     };
     if since > 0 && graph.size() > MAX_SIZE_TO_REPEAT
         || !graph.members().iter().any(is_new_move)
