@@ -40,7 +40,7 @@ fn is_uninformative(op: Op, flags: Flags) -> bool {
     use Op::*;
     let narrows = matches!(op, ZExt | SExt | PtrToInt | IntToPtr | UiToFp | SiToFp | UCmp | SCmp);
     let bounds = matches!(op, Abs | FAbs | Ctpop | Ctlz | Cttz);
-    !narrows && !bounds && !flags.contains(Flags::NNAN) && !(op == Trunc && flags == Flags::NO_WRAP)
+    !(narrows || bounds || flags.contains(Flags::NNAN) || op == Trunc && flags == Flags::NO_WRAP)
 }
 
 /// The answer of an integer comparison, if the facts of its operands give it.

@@ -94,8 +94,6 @@ fn shape(printer: &Printer<'_>, rule: &Rule, slot: usize, classes: &[Id]) -> (&'
         Test::Zero => "0".to_owned(),
         Test::One => "1".to_owned(),
         Test::AllOnes => "-1".to_owned(),
-        Test::IntMin => "int-min".to_owned(),
-        Test::IntMax => "int-max".to_owned(),
         Test::Poison => "poison".to_owned(),
         Test::IntMin => "int-min".to_owned(),
         Test::IntMax => "int-max".to_owned(),
