@@ -10,10 +10,12 @@ use crate::engine::Outcome;
 /// A problem's place in a [`Memo`].
 pub type ProblemId = usize;
 
+type Ids = FxHashMap<Arc<Problem>, ProblemId>;
+
 /// The problems seen so far under one optimizer, each solved once. Most regions of a module repeat.
 #[derive(Default)]
 pub struct Memo<'a> {
-    by_model: Vec<(&'a dyn CostModel, FxHashMap<Arc<Problem>, ProblemId>)>,
+    by_model: Vec<(&'a dyn CostModel, Ids)>,
     problems: Vec<(Arc<Problem>, &'a dyn CostModel)>,
     /// For the first so many of `problems`.
     outcomes: Vec<Outcome>,
