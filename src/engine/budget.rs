@@ -77,15 +77,23 @@ impl Effort {
         };
         match self {
             Effort::Fast => Budget {
-                region_size: 12,
+                region_size: 8,
                 region_depth: 5,
+                shared_depth: 1,
                 facts: 2,
-                fact_size: 3,
-                nodes: 40,
-                matches: 400,
+                fact_size: 2,
+                nodes: 24,
+                nodes_per_instruction: 4,
+                matches: 200,
+                matches_per_instruction: 40,
                 iterations: 3,
+                detours: 1,
+                lone_detours: 0,
                 splits: 1,
+                case_iterations: 1,
+                case_detours: 0,
                 proof_steps: 20,
+                guard_steps: 8,
                 ..default
             },
             Effort::Default => default,
