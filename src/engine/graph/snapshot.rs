@@ -4,10 +4,15 @@ use super::{Graph, Member, Reason, Step};
 use crate::ir::Id;
 
 impl Graph {
+    /// egg times this for its log, and its real clock would first spin for half a millisecond to calibrate.
+    fn rebuild(&mut self) -> usize {
+        quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild())
+    }
+
     /// Restores congruence and takes a new snapshot.
     pub fn sync(&mut self) {
         while std::mem::take(&mut self.has_news) {
-            if std::mem::take(&mut self.has_new_unions) && self.egraph.rebuild() > 0 {
+            if std::mem::take(&mut self.has_new_unions) && self.rebuild() > 0 {
                 for id in (0..self.size()).map(Id::from) {
                     if !self.class(id).is_retired && self.find(id) != id {
                         self.retire(id);
