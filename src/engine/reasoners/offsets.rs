@@ -75,7 +75,9 @@ fn subtract(outline: &mut Outline<'_>, member: &Member) -> Option<()> {
     let unit = chains.unit(graph, flags);
     let sums = chains.sums(graph, unit, flags);
     let count = graph.add(Node::new(Op::Sub, ty, &sums).with_flags(flags), false);
-    let bytes = times(graph, count, unit, flags);
+    // A difference that wraps in neither way is not negative.
+    let unsigned = if flags.is_empty() { flags } else { member.flags() & Flags::NUW };
+    let bytes = times(graph, count, unit, flags | unsigned);
     outline.offer(member, bytes, NAME);
     Some(())
 }

@@ -23,15 +23,18 @@ impl Steps {
                 self.apply(Op::Extract, Flags::NONE, ty, &[vector, index])
             }
             _ => {
-                let inserted = self.with_inserts_last(picks, ty);
-                let repeats = |(index, pick): (usize, &Pick)| {
+                let is_repeat = |&(index, pick): &(usize, &Pick)| {
                     matches!(pick, Pick::Scalar(_)) && picks[..index].contains(pick)
                 };
-                if !picks.iter().enumerate().any(repeats) {
-                    return inserted;
+                // Spreading the scalars takes a shuffle or two.
+                match picks.iter().enumerate().filter(is_repeat).count() {
+                    0 => self.with_inserts_last(picks, ty),
+                    1 => {
+                        let ways = [self.with_inserts_last(picks, ty), self.with_shuffles_last(picks, ty)];
+                        std::cmp::min_by_key(ways[0], ways[1], |&way| self.cost(way))
+                    }
+                    _ => self.with_shuffles_last(picks, ty),
                 }
-                let spread = self.with_shuffles_last(picks, ty);
-                if self.cost(spread) < self.cost(inserted) { spread } else { inserted }
             }
         }
     }

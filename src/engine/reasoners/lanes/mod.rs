@@ -56,8 +56,10 @@ pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
     let subjects: Vec<Member> = definitions.iter().flatten().filter(is_open).copied().collect();
     subjects.iter().for_each(|member| trace.add_class(graph, &steps, member.class));
     let (mut search, mut emitted) = (Search::new(trace, steps), FxHashMap::default());
-    for member in &subjects {
-        for way in search.improvements(member.class, since == 0) {
+    // The one nearest to the root may stand for the whole region.
+    let main = subjects.iter().rposition(|member| member.node.op != Op::Bitcast);
+    for (place, member) in subjects.iter().enumerate() {
+        for way in search.improvements(member.class, Some(place) == main, since == 0) {
             if outline.graph.size() < node_limit {
                 let replacement = search.steps.emit(outline.graph, way, &mut emitted);
                 outline.offer(member, replacement, "lane tracing");

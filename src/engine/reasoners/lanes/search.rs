@@ -10,10 +10,11 @@ use super::steps::{StepId, Steps};
 use super::trace::{Lane, LaneId, Lanes, Position, Trace};
 use crate::ir::{Flags, Id, Node, Op, Type};
 
-/// For so many sets of lanes ways are compared, for each instruction of a class, and for all classes.
+/// For so many sets of lanes ways are compared, for each instruction of a class.
 /// Later ones are taken from where they are.
 const SEARCHES_PER_INSTRUCTION: usize = 5;
-const MAX_SEARCHES: usize = 96;
+/// The most lanes in those sets, for the main class and for all before it together.
+const LANES_TO_SEARCH: usize = 320;
 /// The most operations that are tried as the one for all lanes, or computed apart from each other.
 const MAX_OPERATIONS: usize = 2;
 
@@ -22,8 +23,8 @@ pub struct Search {
     pub steps: Steps,
     /// `None` while it is being looked for.
     best: FxHashMap<(Lanes, Type), Option<StepId>>,
-    searches: usize,
-    search_limit: usize,
+    searches_left: usize,
+    lanes_left: usize,
 }
 
 /// Where a lane is to be computed, before it is moved to where it is wanted.
@@ -38,15 +39,20 @@ enum Site {
 
 impl Search {
     pub fn new(trace: Trace, steps: Steps) -> Search {
-        Search { trace, steps, best: FxHashMap::default(), searches: 0, search_limit: 0 }
+        Search { trace, steps, best: FxHashMap::default(), searches_left: 0, lanes_left: LANES_TO_SEARCH }
     }
 
     /// The shortest ways to `class`. Where none is shorter than it, `with_ties` gives those that end in
     /// another operation, which the cost model may prefer.
-    pub fn improvements(&mut self, class: Id, with_ties: bool) -> Vec<StepId> {
+    pub fn improvements(&mut self, class: Id, is_main: bool, with_ties: bool) -> Vec<StepId> {
         let (wanted, ty, present) =
             (self.trace.lanes(class).clone(), self.steps.ty(class), self.steps.cost(class));
-        self.search_limit = MAX_SEARCHES.min(self.searches + SEARCHES_PER_INSTRUCTION * present);
+        self.searches_left = SEARCHES_PER_INSTRUCTION * present;
+        if is_main {
+            self.lanes_left = LANES_TO_SEARCH;
+        } else if self.is_spent() {
+            return Vec::new();
+        }
         let mut ways = self.ways(&wanted, ty, true);
         let steps = &mut self.steps;
         self.best.insert((wanted, ty), ways.iter().copied().min_by_key(|&way| steps.cost(way)));
@@ -59,13 +65,17 @@ impl Search {
         ways
     }
 
+    fn is_spent(&self) -> bool {
+        self.searches_left == 0 || self.lanes_left == 0
+    }
+
     fn best(&mut self, wanted: &[LaneId], ty: Type) -> Option<StepId> {
         let key = (Lanes::from_slice(wanted), ty);
         if let Some(&known) = self.best.get(&key) {
             return known;
         }
         let best = self.ways(wanted, ty, false).into_iter().min_by_key(|&way| self.steps.cost(way));
-        if self.searches < self.search_limit {
+        if !self.is_spent() {
             self.best.insert(key, best);
         }
         best
@@ -86,10 +96,11 @@ impl Search {
         }
         let mut ways = whole.to_vec();
         ways.extend(self.taken_as_they_are(wanted, ty, &whole));
-        if self.searches >= self.search_limit || !wanted.iter().any(|&lane| self.trace.is_variable(lane)) {
+        if self.is_spent() || !wanted.iter().any(|&lane| self.trace.is_variable(lane)) {
             return ways;
         }
-        self.searches += 1;
+        self.searches_left -= 1;
+        self.lanes_left = self.lanes_left.saturating_sub(wanted.len());
         let key = (Lanes::from_slice(wanted), ty);
         let known = self.best.insert(key.clone(), None);
         let simpler: Lanes = wanted.iter().map(|&lane| self.trace.simpler(lane)).collect();
@@ -288,7 +299,7 @@ impl Search {
         ty: Type,
         choose: fn(&Search, LaneId) -> Option<Site>,
     ) -> Option<StepId> {
-        wanted.iter().any(|&lane| choose(self, lane).is_some()).then_some(())?;
+        (!self.is_spent() && wanted.iter().any(|&lane| choose(self, lane).is_some())).then_some(())?;
         let (mut vectors, mut scalars) = (Vec::<(Site, Lanes)>::new(), Lanes::new());
         let (mut picks, mut moved) = (Vec::new(), 0);
         let poison = self.trace.constant(ty.scalar(), None);
