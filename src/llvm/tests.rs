@@ -204,7 +204,7 @@ fn a_new_phi_takes_its_place_beside_the_old() {
         vec![Edit { replacement, ..edit(find(s, "%r"), Term::default()) }]
     });
     assert!(
-        after.contains("\n  %r = phi i8 [ 0, %entry ], [ %x, %side ]\n  ret i8 %r") && !after.contains("%p"),
+        after.contains("\n  %r = phi i8 [ %x, %side ], [ 0, %entry ]\n  ret i8 %r") && !after.contains("%p"),
         "{after}"
     );
 }
