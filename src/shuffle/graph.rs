@@ -72,8 +72,8 @@ impl Graph {
         let mut lowering = Lowering::new(prices);
         let (mut values, mut live): (Vec<Bytes>, _) =
             (Vec::with_capacity(self.term.len()), self.results.clone());
-        // A chain of inserts is lowered as one shuffle, where it ends.
-        let mut ends_chain = vec![false; self.term.len()];
+        // A chain of inserts into a constant is lowered as one shuffle, where it ends.
+        let [mut ends_chain, mut is_built] = [(); 2].map(|()| vec![false; self.term.len()]);
         let users = self.term.nodes().iter().filter(|node| node.op != Op::Insert);
         users
             .flat_map(|node| node.args())
@@ -89,7 +89,11 @@ impl Graph {
                 }
                 (op, _) => lowering.apply(op, self.term[node.arg(0)].ty, node.ty, operands, control),
             };
-            if node.op == Op::Insert && ends_chain[usize::from(id)] {
+            if node.op == Op::Insert {
+                let base = node.arg(0);
+                is_built[usize::from(id)] = self.term[base].op == Op::Const || is_built[usize::from(base)];
+            }
+            if node.op == Op::Insert && (ends_chain[usize::from(id)] || !is_built[usize::from(id)]) {
                 value = lowering.gather(&value, bytes::lane_size(node.ty), &[]);
             }
             values.push(value);

@@ -33,8 +33,8 @@ pub fn split(function: &Function, machine: &Machine, root: Id) -> Option<Change>
     let (runs, node) = (runs(function, root)?, function.values[root]);
     let (lanes, fields) = (node.ty.lane_count(), runs.len() / 2);
     let length = lanes / fields;
-    // On x86-64 LLVM's sequences are for bytes, in runs of 32.
-    if !machine.target.has_neon() && (node.ty.bits != 8 || length < 32) {
+    // On x86-64 LLVM's sequences are for bytes, and that for three runs pays only on long ones.
+    if !machine.target.has_neon() && (node.ty.bits != 8 || length < if fields == 3 { 64 } else { 32 }) {
         return None;
     }
     // Zipped run `k` takes from the runs `k` and `k + fields` in turn.

@@ -38,8 +38,12 @@ impl Choice {
             }
             op => matches!(op, Op::Const | Op::Freeze | Op::Bitcast | Op::Extract | Op::Insert | Op::Shuffle),
         };
+        // LLVM sees the shuffle in a chain of inserts only while the chain is whole.
+        let is_link = function.values[change.edit.root].op == Op::Insert
+            && self.members.last() != Some(&change.edit.root);
         !self.changes.is_empty()
-            || term.nodes().iter().any(|node| is_shuffle(node.op)) && term.nodes().iter().all(is_within)
+            || (is_link || term.nodes().iter().any(|node| is_shuffle(node.op)))
+                && term.nodes().iter().all(is_within)
     }
 }
 

@@ -24,7 +24,7 @@ impl Goal {
 
     pub fn new(bytes: &[Byte], lane: usize) -> Goal {
         Goal(std::array::from_fn(|to| match bytes.get(to * lane) {
-            Some(&Byte::At(source, at)) => source << 4 | u16::from(at) / lane as u16,
+            Some(&Byte::At(source, at)) => 16 * source + u16::from(at) / lane as u16,
             Some(Byte::Zero) => ZERO,
             _ => ANY,
         }))

@@ -1,6 +1,6 @@
 //! One network: what it computes, and the cheapest sequence that computes the same.
 
-use super::bytes::{self, Byte, Bytes, FULL};
+use super::bytes::{self, Byte, Bytes, FULL, HALF};
 use super::catalog::Catalog;
 use super::choices::Chooser;
 use super::network::Network;
@@ -8,7 +8,7 @@ use super::prices::{Indices, Prices};
 use super::recipe::Way;
 use super::spell::{Spelled, spell};
 use crate::Change;
-use crate::cost::{Cost, UNIT};
+use crate::cost::{Cost, Permute, UNIT};
 use crate::ir::function::{Edit, Function, Replacement};
 use crate::ir::{Id, Op, Term, Type};
 
@@ -68,6 +68,12 @@ impl<'f> Traced<'f> {
         let (Network { graph, ends, .. }, prices) = (&self.network, *chooser.prices);
         let old = graph.bill(prices, ends);
         if old.permutes.len() <= registers.iter().filter(|goal| !bytes::is_run(goal, 0)).count() {
+            return None;
+        }
+        // LLVM often takes apart what is put together from halves, along with the code that uses it.
+        let joins =
+            !prices.is_arm() && self.sizes.contains(&HALF) && registers.iter().any(|goal| goal.len() == FULL);
+        if joins && old.permutes.iter().all(|&(permute, _)| permute != Permute::LoadConstant) {
             return None;
         }
         let selections = chooser.selections(registers);

@@ -97,6 +97,27 @@ fn zeros_come_from_a_shift() {
 }
 
 #[test]
+fn lanes_that_stay_or_become_zero_are_left_to_an_and() {
+    let module = leaf(&[0, 8, 8, 3, 4, 8, 6, 8], "zeroinitializer", "");
+    assert!([N1, A57].iter().all(|&target| !instructions(target, &module).contains("tbl")));
+}
+
+#[test]
+fn a_chain_of_inserts_stays_one_permute() {
+    let link = |to: usize| {
+        let (from, last) = (to / 8 * 4 + to % 4, if to == 0 { "poison".into() } else { format!("%v{to}") });
+        format!(
+            "%e{to} = extractelement <16 x i8> %a, i64 {from}
+             %v{} = insertelement <16 x i8> {last}, i8 %e{to}, i64 {to}\n",
+            to + 1
+        )
+    };
+    let chain: String = (0..16).map(link).collect();
+    let module = format!("define <16 x i8> @f(<16 x i8> %a) {{\n{chain}ret <16 x i8> %v16\n}}");
+    assert_eq!(instructions(N1, &module), "zip1");
+}
+
+#[test]
 fn both_results_of_one_instruction_are_paid_once() {
     let ty = "<8 x i16>";
     let [low, high] = [[0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]].map(|lanes| mask(&lanes));

@@ -82,17 +82,14 @@ impl Lowering<'_> {
             |(at, byte): (usize, &Byte)| !matches!(*byte, Byte::At(_, from) if usize::from(from) != at);
         let is_one_lane =
             tidy.iter().filter(|byte| byte.register() != Some(zero)).count() == lane && !self.prices.is_arm();
-        if !tidy.iter().enumerate().all(stays) && !is_one_lane {
-            None
-        } else if self.prices.is_arm()
-            && lane >= 4
-            && !tidy.chunks(HALF).all(|half| bytes::registers(half).len() < 2)
-        {
-            let mask = self.push(Permute::LoadConstant, &[], &tidy);
-            Some(self.push(Permute::Logic, &[sources[0], mask], &tidy))
-        } else {
-            (tidy[..] != *wanted).then(|| self.register(&tidy, lane, sources)).flatten()
+        let is_blend = tidy.iter().enumerate().all(stays);
+        if is_blend && tidy.chunks(HALF).any(|half| bytes::registers(half).len() > 1) {
+            // An `and`, whose mask is often an immediate.
+            return Some(self.push(Permute::Logic, sources, &tidy));
         }
+        ((is_blend || is_one_lane) && tidy[..] != *wanted)
+            .then(|| self.register(&tidy, lane, sources))
+            .flatten()
     }
 
     /// Each lane goes through a core register.
