@@ -46,7 +46,8 @@ fn is_part_of_load(shuffle: &Operation<'_>) -> bool {
         first < stride && mask.lanes().zip(0..).all(|(from, to)| from == Some(first + to * stride))
     };
     let is_load = shuffle.op == Op::Shuffle && source.maker.is_none() && source.ty.total_bits() > 128;
-    is_load && (2..=4).contains(&stride) && mask.lane(0).is_some_and(is_strided)
+    let is_whole = source.ty.lanes.is_multiple_of(shuffle.ty.lanes);
+    is_load && is_whole && (2..=4).contains(&stride) && mask.lane(0).is_some_and(is_strided)
 }
 
 impl Machine {

@@ -48,15 +48,18 @@ pub fn plan(function: &Function, costs: &dyn CostModel, solve: Solve<'_>, change
 fn improve(web: &Web, costs: &dyn CostModel, place: Place, solve: Solve<'_>) -> Vec<Change> {
     let before = web.cost(costs, place);
     let web = &prepare(web, place, solve);
-    let price = |widths: &[u32]| Rebuilt::new(web, widths, costs).cost(costs, place);
-    let (after, widths) = widths::cheapest(web, price);
+    let candidates = web.candidates();
+    let priced = candidates
+        .iter()
+        .map(|widths| Rebuilt::new(web, widths, costs))
+        .map(|new| (new.cost(costs, place), new));
+    let Some((after, rebuilt)) = priced.min_by_key(|(cost, _)| *cost) else { return Vec::new() };
     // The model cannot see all that the code generator makes of a web, so a small gain is no gain.
     if after + (before / 16).max(costs.least_saving()) > before {
         return Vec::new();
     }
-    let rebuilt = Rebuilt::new(web, &widths, costs);
     let edits: Vec<_> = rebuilt.replacements().collect();
-    let roots = edits.len() as Cost;
+    let roots = edits.len().max(1) as Cost;
     let change = |(root, term)| Change {
         edit: Edit { root, replacement: Replacement::Term(term), frozen: Vec::new(), rewired: Vec::new() },
         before: before / roots,

@@ -1,11 +1,7 @@
-//! Which lane widths an operation can be done at, and the search for the best choice.
+//! Which lane widths an operation can be done at.
 
 use super::web::{Web, amount};
-use crate::cost::Cost;
 use crate::ir::{Id, Op, low_bits};
-
-/// Changes of one operation's width that are tried, times the size of the web.
-const SEARCH_WORK: usize = 100_000;
 
 /// How an operation is done in narrower lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,33 +66,22 @@ impl Web<'_> {
             .then_some(Recipe::SplitProduct { x, factor, shift })
     }
 
-    fn widths(&self, id: Id) -> impl Iterator<Item = u32> {
-        [8, 16, 32, 64]
-            .into_iter()
-            .filter(move |&bits| bits <= self.lane_width(id) && self.narrowed(id, bits).is_some())
+    /// For each node, the least width from `floor` up that it can be done at.
+    fn down_to(&self, floor: u32) -> Vec<u32> {
+        let width = |id| {
+            let works = |&bits: &u32| {
+                (floor..self.lane_width(id)).contains(&bits) && self.narrowed(id, bits).is_some()
+            };
+            let least = self.value(id).is_member.then(|| [8, 16, 32].into_iter().find(works));
+            least.flatten().unwrap_or(self.lane_width(id))
+        };
+        self.term.iter().map(|(id, _)| width(id)).collect()
     }
-}
 
-/// A width for each node, and what `price` makes of them. It starts from the best of the choices that
-/// take everything down to one width or as near as may be, then changes one operation at a time.
-pub fn cheapest(web: &Web, price: impl Fn(&[u32]) -> Cost) -> (Cost, Vec<u32>) {
-    let down_to = |floor: u32| -> Vec<u32> {
-        let least = |id| web.widths(id).find(|&bits| bits >= floor);
-        let width = |id| if web.value(id).is_member { least(id) } else { None }.unwrap_or(web.lane_width(id));
-        web.term.iter().map(|(id, _)| width(id)).collect()
-    };
-    let mut starts = [64, 32, 16, 8].map(down_to).to_vec();
-    starts.dedup();
-    let priced = starts.into_iter().map(|widths| (price(&widths), widths));
-    let (mut cost, mut widths) = priced.min_by_key(|(cost, _)| *cost).unwrap_or_default();
-    let operations = web.members().rev().filter(|(_, node)| !node.op.is_cast());
-    let changes = operations.flat_map(|(id, _)| web.widths(id).map(move |bits| (usize::from(id), bits)));
-    for (index, bits) in changes.take(SEARCH_WORK / web.term.len()) {
-        let old = std::mem::replace(&mut widths[index], bits);
-        match (bits != old).then(|| price(&widths)) {
-            Some(new) if new < cost => cost = new,
-            _ => widths[index] = old,
-        }
+    /// The choices of a width for each node that are worth pricing, widest first.
+    pub fn candidates(&self) -> Vec<Vec<u32>> {
+        let mut candidates = [64, 32, 16, 8].map(|floor| self.down_to(floor)).to_vec();
+        candidates.dedup();
+        candidates
     }
-    (cost, widths)
 }
