@@ -238,3 +238,30 @@ fn calibration_gives_the_shipped_prices() {
     let error = calibrate(Architecture::AArch64, &unknown, forms.into_iter(), |_, _| {}).unwrap_err();
     assert!(error.to_string().contains("'neoverse-z9' is not a recognized processor"), "{error}");
 }
+
+#[cfg(feature = "llvm")]
+#[test]
+fn the_cost_command_lists_instructions_beside_llvm_mca() {
+    let run = |name: &str| {
+        let args = [
+            "cost",
+            "tests/files/narrow.ll",
+            "--target=aarch64-linux-gnu",
+            "--cpu=neoverse-n1",
+            "--only",
+            name,
+        ];
+        std::process::Command::new(env!("CARGO_BIN_EXE_eqfold")).args(args).output().unwrap()
+    };
+    let listing = String::from_utf8(run("carried").stdout).unwrap();
+    let first_word =
+        |text| listing.lines().find(|line| line.contains(text)).unwrap().split_whitespace().next();
+    assert!(
+        listing.starts_with("@carried: ") && listing.contains("cycles on neoverse-n1; llvm-mca "),
+        "{listing}"
+    );
+    assert_eq!([first_word("%next = add"), first_word("%a = load")], [Some("0.55"), Some("%a")]);
+    let missing = run("absent");
+    assert_eq!(String::from_utf8_lossy(&missing.stderr), "error: the module defines no function `absent`\n");
+    assert!(!missing.status.success());
+}

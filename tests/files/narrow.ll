@@ -1,0 +1,52 @@
+; Whole vector expressions move to narrower lanes, and chains are balanced.
+; OPTIONS: --target aarch64-linux-gnu --cpu neoverse-n1
+
+; Two results share one product, which is computed once. The clamp is what makes the first fit.
+define void @shared(ptr %p, ptr %q, <16 x i8> noundef %a, <16 x i8> noundef %b) {
+  %wide.a = zext <16 x i8> %a to <16 x i32>
+  %wide.b = zext <16 x i8> %b to <16 x i32>
+  %scaled = mul nsw <16 x i32> %wide.a, splat (i32 45)
+  %x = sub nsw <16 x i32> %scaled, %wide.b
+  %fits = icmp ult <16 x i32> %x, splat (i32 4096)
+  %negative = icmp slt <16 x i32> %x, zeroinitializer
+  %end = select <16 x i1> %negative, <16 x i32> zeroinitializer, <16 x i32> splat (i32 255)
+  %shifted = lshr <16 x i32> %x, splat (i32 4)
+  %clamped = select <16 x i1> %fits, <16 x i32> %shifted, <16 x i32> %end
+  %first = trunc <16 x i32> %clamped to <16 x i8>
+  store <16 x i8> %first, ptr %p
+  %sum = add nsw <16 x i32> %scaled, %wide.b
+  %high = lshr <16 x i32> %sum, splat (i32 6)
+  %second = trunc <16 x i32> %high to <16 x i8>
+  store <16 x i8> %second, ptr %q
+  ret void
+}
+
+; Every bit of the product counts.
+define <8 x i32> @too_wide(<8 x i16> %a, <8 x i16> %b) {
+  %wide.a = zext <8 x i16> %a to <8 x i32>
+  %wide.b = zext <8 x i16> %b to <8 x i32>
+  %product = mul <8 x i32> %wide.a, %wide.b
+  ret <8 x i32> %product
+}
+
+; Each iteration waits for one addition, not three. The exit test stays: its back edge tells the header nothing.
+define i32 @carried(ptr %p, i64 %n) {
+entry:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %third, %loop ]
+  %a = load volatile i32, ptr %p
+  %b = load volatile i32, ptr %p
+  %c = load volatile i32, ptr %p
+  %first = add nsw i32 %sum, %a
+  %second = add nsw i32 %first, %b
+  %third = add nsw i32 %second, %c
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+
+exit:
+  ret i32 %third
+}
