@@ -17,8 +17,8 @@ pub use parse::{Layout, Unreadable, functions};
 pub use program::Program;
 
 use crate::ir::Type;
-use crate::ir::eval::{Concrete, Value, constant_of};
-use crate::ir::semantics::{self, Domain, constant_lane};
+use crate::ir::eval::{Bits, Concrete, Value, constant_of};
+use crate::ir::semantics::{self, ANY_OBJECT, Domain, Lane, NO_OBJECT, constant_lane};
 use crate::prove::interesting_bits;
 use program::{Attributes, Set};
 use run::{Chooser, Ending, Machine, Trace};
@@ -101,9 +101,13 @@ fn can_explain(source: &mut Machine<'_>, arguments: &[Set], found: &Trace) -> Op
 /// Undefined behaviour excuses what follows it, but not the calls before it, which might never return.
 fn allows(expected: &Trace, found: &Trace) -> bool {
     let numbers = Concrete::default();
-    let refines = |before: &Value, after: &Value| {
-        before.lanes.iter().zip(&after.lanes).all(|(a, b)| semantics::refines(&numbers, a, b).value == 1)
+    // LLVM folds `inttoptr 0` to null, so a pointer made from an integer may lose its provenance.
+    let refines_lane = |(before, after): (&Lane<Bits>, &Lane<Bits>)| {
+        let is_lost = (before.provenance.value, after.provenance.value) == (ANY_OBJECT, NO_OBJECT);
+        let before = if is_lost { &Lane { provenance: after.provenance, ..*before } } else { before };
+        semantics::refines(&numbers, before, after).value == 1
     };
+    let refines = |before: &Value, after: &Value| before.lanes.iter().zip(&after.lanes).all(refines_lane);
     let is_within =
         |(before, after): (&Set, &Set)| after.iter().all(|b| before.iter().any(|a| refines(a, b)));
     let ends_alike = match expected.ending {
