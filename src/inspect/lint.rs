@@ -14,6 +14,9 @@ use crate::rules::{Diagnostic, Instance, Pattern, Rule, RuleSet, Terms};
 /// A rule alone may not fill this many nodes from its own left side, nested in itself.
 const BLOW_UP_NODES: usize = 600;
 
+/// At so many choices of types a derivation has to hold, since at some a cast is idle.
+const SAMPLES: usize = 64;
+
 /// What is amiss with the rules in the sources that `is_chosen` accepts.
 pub fn lint(rules: &RuleSet, is_chosen: impl Fn(usize) -> bool + Sync) -> Vec<Diagnostic> {
     let is_chosen = |family: usize| is_chosen(rules.families[family].span.source as usize);
@@ -83,8 +86,8 @@ fn duplicates(rules: &RuleSet, is_chosen: impl Fn(usize) -> bool) -> FxHashMap<u
     found
 }
 
-/// The rule at some ordinary types.
-fn sample(rule: &Rule) -> Option<Instance> {
+/// The rule at some ordinary types, the most ordinary first.
+fn samples(rule: &Rule) -> impl Iterator<Item = Instance> {
     let scalars = vec![
         Type::BOOL,
         Type::int(16),
@@ -95,10 +98,22 @@ fn sample(rule: &Rule) -> Option<Instance> {
         Type::PTR,
     ];
     let menu = Menu { scalars, lanes: vec![0, 4], widest: None };
-    let types = TypeSpace::new(rule).search(&menu, &mut fastrand::Rng::with_seed(0), 8);
-    let ordinary = types.iter().max_by_key(|types| types.scalars.iter().filter(|ty| !ty.is_bool()).count());
-    rule.instance(ordinary?)
-        .filter(|instance| instance.term.nodes().iter().all(|node| instance.term.is_well_typed(node)))
+    let mut types = TypeSpace::new(rule).search(&menu, &mut fastrand::Rng::with_seed(0), SAMPLES);
+    types.sort_by_key(|types| types.scalars.iter().filter(|ty| !ty.is_bool()).count());
+    let instances = types.into_iter().rev().filter_map(|types| rule.instance(&types));
+    instances.filter(|instance| instance.term.nodes().iter().all(|node| instance.term.is_well_typed(node)))
+}
+
+/// Whether its left side or a guard computes with a constant variable. Other rules would match that
+/// computation in a sample, and never on real constants.
+fn computes_constants(rule: &Rule) -> bool {
+    let is_computed = |id: u16| rule.patterns[id].is_constant() && !rule.patterns[id].args().is_empty();
+    let has_variable = |id: u16| {
+        let nodes = rule.patterns.preorder(id, |_| false);
+        nodes.iter().any(|&node| matches!(rule.patterns[node].pattern, Pattern::Variable(_)))
+    };
+    let guards = rule.guards.iter().map(|guard| guard.term());
+    rule.slots.iter().copied().chain(guards).any(|id| is_computed(id) && has_variable(id))
 }
 
 fn terms(rule: &Rule, instance: Instance) -> Terms {
@@ -121,8 +136,12 @@ fn derivation(rules: &mut RuleSet, family: usize) -> Option<Diagnostic> {
         ..Effort::Default.budget()
     };
     let mut used = Vec::new();
-    for rule in rules.rules.iter().filter(|rule| rule.family == family) {
-        let terms = terms(rule, sample(rule).filter(|instance| instance.inheriting.is_empty())?);
+    let variants = rules.rules.iter().filter(|rule| rule.family == family);
+    for (rule, instance) in variants.flat_map(|rule| samples(rule).map(move |instance| (rule, instance))) {
+        if computes_constants(rule) || !instance.inheriting.is_empty() {
+            return None;
+        }
+        let terms = terms(rule, instance);
         let problem = Problem::from_terms(&terms);
         let (lowered, mut graph) = Solver::new(rules, &IrSize, budget, false).explore(&problem, false);
         let right = graph.add_term(&terms.term, terms.roots[1]);
@@ -137,6 +156,7 @@ fn derivation(rules: &mut RuleSet, family: usize) -> Option<Diagnostic> {
     }
     used.sort();
     used.dedup();
+    used.first()?;
     Some(
         at_name(rules, family, "follows from other rules")
             .help(format!("these give the same: {}", used.join(", "))),
@@ -171,7 +191,7 @@ fn blow_up(rules: &mut RuleSet, family: usize) -> Option<Diagnostic> {
         ..Effort::Max.budget()
     };
     let blows_up = |rule: &Rule| {
-        let mut terms = terms(rule, sample(rule)?);
+        let mut terms = terms(rule, samples(rule).next()?);
         (terms.term, terms.roots[0]) = nested(&terms.term, terms.roots[0], terms.names.len());
         terms.names.extend_from_within(..);
         let mut solver = Solver::new(rules, &IrSize, budget, false);
