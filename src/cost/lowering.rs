@@ -301,7 +301,7 @@ impl Machine {
     }
 
     fn bitcast(&self, from: Type, to: Type) -> Price {
-        let in_core = |ty: Type| !ty.is_float() && !(ty.is_vector() && self.target.has_vectors());
+        let in_core = |ty: Type| !(ty.is_float() || ty.is_vector() && self.target.has_vectors());
         let word = Type::int(to.total_bits().clamp(32, 64)).with_lanes(2);
         let words = to.total_bits().div_ceil(64);
         let is_packed = |ty: Type| ty.is_vector() && container(ty).bits != ty.bits;
