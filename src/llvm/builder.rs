@@ -79,10 +79,6 @@ impl<'a> Builder<'a> {
         if swap {
             args.swap(0, 1);
         }
-        // To LLVM this is null, though no rule can say so, since the two differ in provenance.
-        if op == Op::IntToPtr && term.constant(node.arg(0)).and_then(Constant::as_splat) == Some(0) {
-            return self.context.constant(&Constant::splat(node.ty, 0));
-        }
         if let Some(opcode) = plain_opcode(op) {
             return self.instruction(opcode, 0, flags, ty, &args);
         }

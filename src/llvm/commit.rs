@@ -137,6 +137,10 @@ impl<'a> Commit<'a> {
                     Replacement::Term(term) if root.is(LLVMPHI) => {
                         self.after(edit.root, |commit, point| commit.term(term, edit, point))?
                     }
+                    Replacement::Term(term) if root.operands().all(Value::is_expression) => {
+                        let value = self.term(term, edit, root);
+                        as_constant(value, &self.suspects[first..]).unwrap_or(value)
+                    }
                     Replacement::Term(term) => self.term(term, edit, root),
                     Replacement::Swapped(_) => return None,
                     Replacement::Phi { block, incoming, then: None } => self.phi(*block, incoming, edit)?,
