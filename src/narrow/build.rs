@@ -18,6 +18,8 @@ pub struct Rebuilt<'a> {
     /// For each node of `term`: the function's value that it repeats, if any, and whether the loop can do without it.
     origins: Vec<(Option<Id>, bool)>,
     nodes: FxHashMap<Node, Id>,
+    /// The nodes of `term` that were asked for more than once, and so may stand for several values.
+    common: Vec<Id>,
     constants: FxHashMap<Constant, Id>,
     /// By the web's node, and then by width from 8 to 64.
     resized: Vec<[Option<Id>; 4]>,
@@ -38,6 +40,7 @@ impl<'a> Rebuilt<'a> {
             term: Term::default(),
             origins: Vec::new(),
             nodes: FxHashMap::default(),
+            common: Vec::new(),
             constants: FxHashMap::default(),
             resized: vec![[None; 4]; web.term.len()],
             roots: Vec::new(),
@@ -46,7 +49,20 @@ impl<'a> Rebuilt<'a> {
             let root = rebuilt.at(node, web.term[node].ty.width());
             rebuilt.roots.push((value, root));
         }
+        rebuilt.forget_flagged_origins();
         rebuilt
+    }
+
+    /// An instruction with flags at or below it may be poison where another that computes the same is not.
+    fn forget_flagged_origins(&mut self) {
+        let mut is_flagged = vec![false; self.term.len()];
+        for (id, node) in self.term.iter().filter(|(_, node)| !node.args().is_empty()) {
+            let origin = &mut self.origins[usize::from(id)].0;
+            let old = origin.map(|old| &self.web.function.values[old]);
+            is_flagged[usize::from(id)] = old.is_some_and(|old| !old.flags.is_empty() || old.op != node.op)
+                || node.args().iter().any(|&arg| is_flagged[usize::from(arg)]);
+            origin.take_if(|_| is_flagged[usize::from(id)] && self.common.contains(&id));
+        }
     }
 
     /// A value in lanes of `bits`, no more than its own, that agrees with the web's node `id` on those of its
@@ -192,6 +208,7 @@ impl<'a> Rebuilt<'a> {
     }
 
     fn push(&mut self, node: Node) -> Id {
+        self.common.extend(self.nodes.get(&node));
         *self.nodes.entry(node).or_insert_with(|| {
             let is_invariant = match node.op {
                 Op::Input => self.web.function.info(node.number().into()).block != self.web.block,

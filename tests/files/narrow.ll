@@ -50,3 +50,14 @@ loop:
 exit:
   ret i32 %third
 }
+
+declare void @use(...)
+
+; The wider extension must not go through the one with `nneg`, which is poison for a negative lane.
+define void @flagged_twin(<4 x i8> %a, <4 x i8> %b) {
+  %product = mul <4 x i8> %a, %b
+  %half = zext nneg <4 x i8> %product to <4 x i16>
+  %whole = zext <4 x i8> %product to <4 x i32>
+  call void (...) @use(<4 x i16> %half, <4 x i32> %whole)
+  ret void
+}

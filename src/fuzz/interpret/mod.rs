@@ -69,6 +69,7 @@ pub fn judge(before: &Program, after: &Program, count: usize, rng: &mut Rng) -> 
                 .then_some(true)
                 .or_else(|| can_explain(&mut source, &arguments, &found))
             {
+                Some(false) if random.is_overstated => is_explained = false,
                 Some(false) => return Judgement::Differs(Difference { arguments, expected, found }),
                 verdict => is_explained &= verdict.is_some(),
             }

@@ -39,6 +39,8 @@ pub struct Chooser {
     /// The option taken at each choice, and how many there were.
     path: Vec<(usize, usize)>,
     pub made: usize,
+    /// One instruction chose once for each value of an undefined operand, which no real run does.
+    pub is_overstated: bool,
     /// Some choice had options that were not offered.
     pub is_partial: bool,
 }
@@ -194,8 +196,11 @@ impl<'a> Machine<'a> {
                 results.push(result);
             }
             // Each use of an undefined operand could choose anew.
-            chooser.is_partial |= combinations > 1
-                && matches!(instruction.action, Action::Apply(op) if op.is_loose(instruction.flags));
+            if combinations > 1
+                && matches!(instruction.action, Action::Apply(op) if op.is_loose(instruction.flags))
+            {
+                (chooser.is_partial, chooser.is_overstated) = (true, true);
+            }
         }
         Ok(results)
     }
