@@ -53,7 +53,7 @@ exit:
 
 declare void @use(...)
 
-; The wider extension must not go through the one with `nneg`, which is poison for a negative lane.
+; The wider extension may go through the narrower only without its `nneg`, which is poison for a negative lane.
 define void @flagged_twin(<4 x i8> %a, <4 x i8> %b) {
   %product = mul <4 x i8> %a, %b
   %half = zext nneg <4 x i8> %product to <4 x i16>
