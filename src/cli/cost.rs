@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use eqfold::cost::tools::Tools;
-use eqfold::cost::{Cost, Machine, Objective, Table, UNIT};
+use eqfold::cost::{Cost, Machine, Objective, Table, units};
 use eqfold::llvm::{self, Listing, Module, Settings};
 
 use super::{Error, Outcome};
@@ -75,10 +75,6 @@ pub fn run(args: Args) -> Outcome {
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn units(cost: impl Into<u64>) -> f64 {
-    cost.into() as f64 / f64::from(UNIT)
 }
 
 fn unit(listing: &Listing) -> String {

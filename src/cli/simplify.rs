@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use eqfold::cost::{Objective, Target, UNIT};
+use eqfold::cost::{Objective, Target, units};
 use eqfold::rules::RuleSet;
 use eqfold::{Effort, Optimizer, Options};
 
@@ -48,7 +48,6 @@ pub fn run(args: Args) -> Outcome {
     let mut out = io::stdout().lock();
     writeln!(out, "{result}")?;
     if let Some((before, after)) = result.costs.filter(|_| args.diff) {
-        let units = |cost| f64::from(cost) / f64::from(UNIT);
         writeln!(out, "; cost {} -> {}", units(before), units(after))?;
         for rule in result.rules.iter().map(|&rule| &optimizer.rules.rules[rule as usize]) {
             let place = optimizer.rules.place(optimizer.rules.families[rule.family].span);

@@ -31,6 +31,11 @@ pub type Cost = u32;
 /// One cycle, or one instruction.
 pub const UNIT: Cost = 100;
 
+/// A cost, or a sum of costs, as it is shown to users.
+pub fn units(cost: impl Into<u64>) -> f64 {
+    cost.into() as f64 / f64::from(UNIT)
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Operand<'a> {
     pub ty: Type,

@@ -3,7 +3,7 @@
 use super::Subject;
 use super::printer::Printer;
 use crate::Optimizer;
-use crate::cost::UNIT;
+use crate::cost::units;
 use crate::engine::{Miss, Obstacle, Solver};
 use crate::ir::{Id, Op};
 use crate::rules::tree::Test;
@@ -26,7 +26,6 @@ pub fn why_not(optimizer: &Optimizer, subject: Subject<'_>, family: usize) -> Op
     let (lowered, graph) = solver.explore(subject.problem, true);
     let is_ours = |rule: &u32| rules.rules[*rule as usize].family == family;
     if solver.statistics.rules.iter().any(|(rule, counts)| is_ours(rule) && counts.applications > 0) {
-        let units = |cost| f64::from(cost) / f64::from(UNIT);
         let (stage, cause, details) = match solver.extract(&lowered, &graph) {
             Some(won) if won.rules.iter().any(is_ours) => {
                 (7, "used", format!("the cost falls from {} to {}", units(won.before), units(won.after)))

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::handle::Value;
 use super::import::Snapshot;
 use crate::Change;
-use crate::cost::UNIT;
+use crate::cost::units;
 use crate::ir::function::{Origin, Replacement};
 use crate::ir::{Id, Op, Term};
 use crate::region::Role;
@@ -39,11 +39,6 @@ pub struct Report {
 
 fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// A cost in cycles, bytes or instructions.
-fn units(cost: impl Into<u64>) -> f64 {
-    cost.into() as f64 / f64::from(UNIT)
 }
 
 impl fmt::Display for Report {
