@@ -226,7 +226,10 @@ fn compute(
             let fields = [step(op, ty), step(overflows, ty.condition())];
             fields.iter().flat_map(|step| semantics::apply(&numbers, step, args).lanes).collect()
         }
-        Action::Field(index) => args[0].lanes[index * ty.lane_count()..][..ty.lane_count()].into(),
+        // A constant in place of the pair has no second field.
+        Action::Field(index) => {
+            args[0].lanes.chunks_exact(ty.lane_count()).nth(index).ok_or(Ending::Abandoned)?.into()
+        }
         Action::Table { has_fallback } => {
             let (tables, indices) = (&args[usize::from(has_fallback)..args.len() - 1], args[args.len() - 1]);
             let look_up = |(lane, index): (usize, &Lane<Bits>)| {
