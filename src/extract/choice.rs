@@ -40,8 +40,8 @@ pub struct Rank {
 
 /// The candidates so far. The first are the problem's nodes, under their own ids.
 pub struct Choices<'a> {
-    problem: &'a Problem,
-    costs: &'a dyn CostModel,
+    pub(super) problem: &'a Problem,
+    pub(super) costs: &'a dyn CostModel,
     all: Vec<Choice>,
 }
 

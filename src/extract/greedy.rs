@@ -12,7 +12,6 @@ const MAX_PASSES: usize = 12;
 pub struct Extractor<'a> {
     pub(super) graph: &'a Graph,
     pub(super) lowered: &'a Lowered<'a>,
-    pub(super) costs: &'a dyn CostModel,
     pub(super) choices: Choices<'a>,
     /// By class.
     best: Vec<Option<Id>>,
@@ -46,7 +45,7 @@ impl<'a> Extractor<'a> {
         free: &[bool],
     ) -> Self {
         let choices = Choices::new(lowered.problem, costs, free);
-        Extractor { graph, lowered, costs, choices, best: vec![None; graph.size()] }
+        Extractor { graph, lowered, choices, best: vec![None; graph.size()] }
     }
 
     pub(super) fn best(&self, class: Id) -> Option<Id> {

@@ -1,7 +1,7 @@
 //! From the best choice for the root to a term that is safe to commit.
 
 use super::Extractor;
-use super::choice::Source;
+use super::choice::{Choices, Source};
 use super::division::chosen_operand;
 use crate::cost::{Cost, CostModel};
 use crate::engine::{Graph, Lowered};
@@ -21,6 +21,8 @@ pub struct Solution {
     pub after: Cost,
     /// The rules that led here, as places in `RuleSet::rules`, in the order that they fired.
     pub rules: Vec<u32>,
+    /// No rule led here: a search found it, and the solver proved it.
+    pub is_synthesized: bool,
 }
 
 impl Solution {
@@ -65,7 +67,15 @@ impl<'a> Extractor<'a> {
     }
 
     fn finish(&self, choice: Id) -> Option<Solution> {
-        let problem = self.lowered.problem;
+        let solution = self.choices.solution(choice, &self.lowered.frozen)?;
+        Some(Solution { rules: self.graph.rules_in(&self.steps()), ..solution })
+    }
+}
+
+impl Choices<'_> {
+    /// `choice` in place of the root, if it saves enough. It counts on the inputs `unpoisoned` being frozen.
+    pub fn solution(&self, choice: Id, unpoisoned: &[Id]) -> Option<Solution> {
+        let problem = self.problem;
         if choice == problem.root {
             return None;
         }
@@ -74,20 +84,18 @@ impl<'a> Extractor<'a> {
         let kept =
             term.nodes().iter().zip(term.paths([(term.root(), 1)])).filter(|(node, _)| node.op == Op::Input);
         let paths = problem.term.paths(kept.map(|(node, paths)| (Id::from(node.number()), paths)));
-        let fresh = self.choices.paid_for(choice).filter(|part| matches!(part.source, Source::Fresh { .. }));
-        let choosers: Vec<Id> =
-            fresh.filter_map(|part| Some(chosen_operand(&part.node, &self.choices)?.1)).collect();
+        let fresh = self.paid_for(choice).filter(|part| matches!(part.source, Source::Fresh { .. }));
+        let choosers: Vec<Id> = fresh.filter_map(|part| Some(chosen_operand(&part.node, self)?.1)).collect();
         // Each use of undef may see another value, where the e-graph took them all to agree.
         let needs_freeze = |&id: &Id| match paths[usize::from(id)] {
             0 => false,
-            1 if !choosers.contains(&id) => self.lowered.frozen.contains(&id),
+            1 if !choosers.contains(&id) => unpoisoned.contains(&id),
             _ => problem.input(id).is_some_and(|input| !input.well_defined),
         };
         let frozen: Vec<Id> = (0..paths.len()).map(Id::from).filter(needs_freeze).collect();
         let rewired = users_of(problem, &frozen, &paths);
-        let before = self.choices.exact_cost(problem.root);
-        let after = self.choices.exact_cost(choice)
-            + frozen.iter().map(|&id| self.choices.freeze_cost(id)).sum::<Cost>();
+        let before = self.exact_cost(problem.root);
+        let after = self.exact_cost(choice) + frozen.iter().map(|&id| self.freeze_cost(id)).sum::<Cost>();
         let is_possible = paths[usize::from(problem.root)] == 0
             && rewired.iter().all(|&id| problem.role(id) != Role::Expression);
         // Dropping an instruction outright cannot backfire, however little the model thinks that it saves.
@@ -98,7 +106,8 @@ impl<'a> Extractor<'a> {
             rewired,
             before,
             after,
-            rules: self.graph.rules_in(&self.steps()),
+            rules: Vec::new(),
+            is_synthesized: false,
         })
     }
 
@@ -106,8 +115,8 @@ impl<'a> Extractor<'a> {
         if let Some(&(_, place)) = written.iter().find(|(choice, _)| *choice == id) {
             return place;
         }
-        let node = self.choices[id].node;
-        let place = match &self.choices[id].source {
+        let node = self[id].node;
+        let place = match &self[id].source {
             Source::Kept => term.push(Node::input(node.ty, id.into())),
             Source::Constant(constant) => term.push_constant(constant.clone()),
             Source::Fresh { proven, .. } => {
