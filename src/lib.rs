@@ -23,7 +23,7 @@ pub mod shuffle;
 mod simplify;
 
 pub use engine::{Budget, Effort};
-pub use optimizer::{Change, Job, Optimizer, Options, Rewrite};
+pub use optimizer::{Change, Delegate, Job, Optimizer, Options, Rewrite};
 pub use output::write_whole;
 pub use region::Memo;
 pub use simplify::Simplified;

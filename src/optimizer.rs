@@ -23,6 +23,12 @@ pub struct Options {
     pub parallel: bool,
     /// Keep counts for each rule in each outcome's statistics.
     pub counts_rules: bool,
+    pub delegate: Option<Arc<dyn Delegate>>,
+}
+
+/// Stands between an optimizer and its solver, to look at each outcome or to give one that it already has.
+pub trait Delegate: std::fmt::Debug + Send + Sync {
+    fn solve(&self, solver: Solver<'_>, problem: &Problem) -> Outcome;
 }
 
 /// A function, and what code costs in it.
@@ -70,7 +76,10 @@ impl Optimizer {
 
     /// Saturates one problem and extracts its cheapest term.
     pub fn solve(&self, problem: &Problem, costs: &dyn CostModel) -> Outcome {
-        self.solver(costs).solve(problem)
+        match &self.options.delegate {
+            Some(delegate) => delegate.solve(self.solver(costs), problem),
+            None => self.solver(costs).solve(problem),
+        }
     }
 
     pub fn solver<'a>(&'a self, costs: &'a dyn CostModel) -> Solver<'a> {

@@ -1,5 +1,8 @@
 use serde::{Deserialize, Serialize};
 
+use super::Scheduler;
+use crate::extract::Extraction;
+
 /// How hard to try.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,6 +53,12 @@ pub struct Budget {
     pub proof_steps: usize,
     /// Whether the native reasoners run beside the rules.
     pub uses_reasoners: bool,
+    pub scheduler: Scheduler,
+    pub extractor: Extraction,
+    /// Picks that the exact extractor may try.
+    pub extraction_steps: usize,
+    /// How often a function is cut and solved again while it keeps changing.
+    pub rounds: usize,
 }
 
 impl Effort {
@@ -74,6 +83,10 @@ impl Effort {
             split_depth: 1,
             proof_steps: 80,
             uses_reasoners: true,
+            scheduler: Scheduler::All,
+            extractor: Extraction::Dag,
+            extraction_steps: 20_000,
+            rounds: 4,
         };
         match self {
             Effort::Fast => Budget {
@@ -94,6 +107,7 @@ impl Effort {
                 case_detours: 0,
                 proof_steps: 20,
                 guard_steps: 8,
+                rounds: 2,
                 ..default
             },
             Effort::Default => default,
@@ -116,17 +130,10 @@ impl Effort {
                 splits: 6,
                 split_depth: 2,
                 proof_steps: 2000,
+                extractor: Extraction::Exact,
+                rounds: 8,
                 ..default
             },
-        }
-    }
-
-    /// How often a function is cut and solved again while it keeps changing.
-    pub const fn rounds(self) -> usize {
-        match self {
-            Effort::Fast => 2,
-            Effort::Default => 4,
-            Effort::Max => 8,
         }
     }
 }

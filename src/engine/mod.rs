@@ -12,10 +12,12 @@ mod misses;
 mod propagate;
 mod reasoners;
 mod relevance;
+mod schedule;
 mod split;
 mod statistics;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use binding::Binding;
 pub use binding::Obstacle;
@@ -25,6 +27,8 @@ pub use graph::{Class, Graph, Lineage, Member, Reason, Step};
 pub use history::Note;
 pub use lower::Lowered;
 pub use misses::Miss;
+use schedule::Bans;
+pub use schedule::Scheduler;
 pub use statistics::{RuleCounts, Statistics, Stop};
 
 use crate::cost::CostModel;
@@ -46,6 +50,8 @@ pub struct Solver<'a> {
     pub budget: Budget,
     /// Whether to keep counts for each rule.
     pub counts_rules: bool,
+    /// Rules whose matches are passed over, by their places, in order.
+    pub left_out: &'a [u32],
     pub statistics: Statistics,
     allowance: Allowance,
     keeps_bindings: bool,
@@ -59,7 +65,16 @@ impl<'a> Solver<'a> {
         counts_rules: bool,
     ) -> Solver<'a> {
         let (statistics, allowance) = Default::default();
-        Solver { rules, costs, budget, counts_rules, statistics, allowance, keeps_bindings: false }
+        Solver {
+            rules,
+            costs,
+            budget,
+            counts_rules,
+            left_out: &[],
+            statistics,
+            allowance,
+            keeps_bindings: false,
+        }
     }
 
     /// Has the graph note what each rule's variables stood for.
@@ -84,6 +99,7 @@ impl<'a> Solver<'a> {
     pub fn explore<'p>(&mut self, problem: &'p Problem, may_freeze: bool) -> (Lowered<'p>, Graph) {
         let (lowered, mut graph) = Lowered::new(problem, may_freeze, &self.budget);
         self.allowance = Allowance::new(&self.budget, lowered.stake());
+        self.statistics.growth.clear();
         let mut stop =
             self.saturate(&mut graph, Some(lowered.root()), self.allowance.nodes, self.budget.iterations);
         if !matches!(stop, Stop::Solved | Stop::Contradiction) {
@@ -103,7 +119,7 @@ impl<'a> Solver<'a> {
         if is_untouched && graph.constant(graph.find(lowered.root())).is_none() {
             return None;
         }
-        Extractor::new(graph, lowered, self.costs, &[]).solution()
+        Extractor::choose(graph, lowered, self.costs, &self.budget).1
     }
 
     /// Applies rules until nothing is new or `goal` is a constant, adding at most `room` nodes.
@@ -115,10 +131,17 @@ impl<'a> Solver<'a> {
         mut iterations_left: usize,
     ) -> Stop {
         let node_limit = graph.size() + room;
+        let mut bans = (self.budget.scheduler == Scheduler::BackOff).then(Bans::default);
         loop {
             graph.settle();
             if graph.decide_comparisons(self.budget.proof_steps) {
                 graph.settle();
+            }
+            if self.counts_rules && goal.is_some() {
+                self.statistics.growth.push(graph.size());
+            }
+            if bans.as_mut().is_some_and(|bans| bans.end_iteration(graph.now() == graph.matched_at)) {
+                graph.matched_at = 0;
             }
             if graph.is_contradictory {
                 return Stop::Contradiction;
@@ -131,12 +154,12 @@ impl<'a> Solver<'a> {
             } else if iterations_left == 0 {
                 return Stop::Iterations;
             }
-            self.apply_rules(graph, node_limit);
+            self.apply_rules(graph, node_limit, &mut bans);
             iterations_left -= 1;
         }
     }
 
-    fn apply_rules(&mut self, graph: &mut Graph, node_limit: usize) {
+    fn apply_rules(&mut self, graph: &mut Graph, node_limit: usize, bans: &mut Option<Bans>) {
         self.statistics.iterations += 1;
         let now = graph.now();
         let since = std::mem::replace(&mut graph.matched_at, now);
@@ -153,7 +176,12 @@ impl<'a> Solver<'a> {
                     (&self.rules.rules[number as usize], &graph.members()[found.members[0] as usize]);
                 let lineage = Lineage { detours: found.detours, ..root.lineage };
                 let Some(lineage) = lineage.after(rule.shrinks, self.allowance.detours) else { return true };
-                let (root, size) = (root.id, graph.size());
+                if self.left_out.binary_search(&number).is_ok()
+                    || bans.as_mut().is_some_and(|bans| !bans.admits(number))
+                {
+                    return true;
+                }
+                let (root, size, start) = (root.id, graph.size(), self.counts_rules.then(Instant::now));
                 graph.lineage = lineage;
                 let outcome = Binding::new(graph, rule, found).and_then(|binding| {
                     let is_news = binding.apply(graph, root, Reason::Rule(number), size < node_limit)?;
@@ -162,8 +190,9 @@ impl<'a> Solver<'a> {
                     }
                     Ok(is_news)
                 });
-                if self.counts_rules {
+                if let Some(start) = start {
                     let counts = self.statistics.rules.entry(number).or_default();
+                    counts.seconds += start.elapsed().as_secs_f64();
                     counts.matches += 1;
                     counts.guard_failures += u64::from(matches!(outcome, Err(Obstacle::Guard(_))));
                     counts.applications += u64::from(outcome.is_ok());

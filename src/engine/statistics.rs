@@ -17,7 +17,7 @@ pub enum Stop {
     Matches,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RuleCounts {
     /// Times that the operations of its left side were found.
     pub matches: u64,
@@ -27,6 +27,8 @@ pub struct RuleCounts {
     pub nodes_added: u64,
     /// New unions and one-way edges.
     pub unions: u64,
+    /// In its guards and its right side. The search is one for all rules.
+    pub seconds: f64,
 }
 
 /// The work done on one problem.
@@ -35,6 +37,8 @@ pub struct Statistics {
     pub stop: Stop,
     pub iterations: usize,
     pub nodes: usize,
+    /// The e-graph's size before each iteration and after the last. Empty unless counting was asked for.
+    pub growth: Vec<usize>,
     /// By place in `RuleSet::rules`. Empty unless counting was asked for.
     pub rules: BTreeMap<u32, RuleCounts>,
 }

@@ -38,11 +38,19 @@ pub struct Rank {
     fresh: usize,
 }
 
+impl Rank {
+    fn plus(self, other: Rank) -> Rank {
+        Rank { cost: self.cost.saturating_add(other.cost), fresh: self.fresh.saturating_add(other.fresh) }
+    }
+}
+
 /// The candidates so far. The first are the problem's nodes, under their own ids.
 pub struct Choices<'a> {
     pub(super) problem: &'a Problem,
     pub(super) costs: &'a dyn CostModel,
     all: Vec<Choice>,
+    /// Ranks pay for a subterm at each use.
+    as_tree: bool,
 }
 
 impl std::ops::Index<Id> for Choices<'_> {
@@ -55,8 +63,9 @@ impl std::ops::Index<Id> for Choices<'_> {
 
 impl<'a> Choices<'a> {
     /// The nodes that `free` marks cost nothing, as the shared ones do.
-    pub fn new(problem: &'a Problem, costs: &'a dyn CostModel, free: &[bool]) -> Choices<'a> {
-        let mut choices = Choices { problem, costs, all: Vec::with_capacity(4 * problem.term.len()) };
+    pub fn new(problem: &'a Problem, costs: &'a dyn CostModel, free: &[bool], as_tree: bool) -> Choices<'a> {
+        let mut choices =
+            Choices { problem, costs, all: Vec::with_capacity(4 * problem.term.len()), as_tree };
         for (id, &node) in problem.term.iter() {
             let is_free = match problem.role(id) {
                 Role::Shared => true,
@@ -105,10 +114,13 @@ impl<'a> Choices<'a> {
             }
         }
         let is_fresh = |source: &Source| usize::from(matches!(source, Source::Fresh { .. }));
-        let rank = paid.iter().fold(Rank { cost: own, fresh: is_fresh(&source) }, |rank, &part| Rank {
-            cost: rank.cost + self[part].own,
-            fresh: rank.fresh + is_fresh(&self[part].source),
-        });
+        let alone = Rank { cost: own, fresh: is_fresh(&source) };
+        let rank = if self.as_tree {
+            node.args().iter().fold(alone, |rank, &arg| rank.plus(self[arg].rank))
+        } else {
+            let own = |part: &Choice| Rank { cost: part.own, fresh: is_fresh(&part.source) };
+            paid.iter().fold(alone, |rank, &part| rank.plus(own(&self[part])))
+        };
         paid.push(id);
         Choice { node, source, own, paid, rank }
     }
@@ -121,6 +133,16 @@ impl<'a> Choices<'a> {
         let own =
             |&id: &Id| self.own_cost(id, &self[id].node, &self[id].source, id == root, |arg| uses(arg) == 1);
         paid.iter().map(own).sum::<i64>().max(0) as Cost
+    }
+
+    /// The own cost of choice `id` with nothing fused, or with the choice `fused` as its operand at a position.
+    pub fn cost_with(&self, id: Id, is_root: bool, fused: Option<(usize, Id)>) -> i64 {
+        let mut node = self[id].node;
+        if let Some((position, operand)) = fused {
+            node.args_mut()[position] = operand;
+        }
+        let may_fuse = |arg| fused.is_some_and(|(_, operand)| operand == arg);
+        self.own_cost(id, &node, &self[id].source, is_root, may_fuse)
     }
 
     /// The choices that have to be paid for to have `root`.

@@ -4,7 +4,7 @@ use super::choice::{Choices, Source};
 use super::division::Divisions;
 use crate::cost::CostModel;
 use crate::engine::{Graph, Lowered, Member};
-use crate::ir::{Id, Op};
+use crate::ir::{Id, Node, Op};
 use crate::region::Role;
 
 const MAX_PASSES: usize = 12;
@@ -14,7 +14,7 @@ pub struct Extractor<'a> {
     pub(super) lowered: &'a Lowered<'a>,
     pub(super) choices: Choices<'a>,
     /// By class.
-    best: Vec<Option<Id>>,
+    pub(super) best: Vec<Option<Id>>,
 }
 
 impl<'a> Extractor<'a> {
@@ -25,16 +25,8 @@ impl<'a> Extractor<'a> {
         costs: &'a dyn CostModel,
         free: &[bool],
     ) -> Extractor<'a> {
-        let mut extractor = Extractor::empty(graph, lowered, costs, free);
-        for class in graph.class_ids() {
-            if let Some(constant) = graph.constant(class) {
-                extractor.best[usize::from(class)] = Some(extractor.choices.push_constant(constant.clone()));
-            }
-        }
-        for (id, _) in lowered.problem.term.iter().filter(|&(id, _)| lowered.problem.role(id) != Role::Part) {
-            extractor.offer(graph.find(lowered.id(id)), id);
-        }
-        extractor.improve();
+        let mut extractor = Extractor::empty(graph, lowered, costs, free, false);
+        extractor.choose_greedily();
         extractor
     }
 
@@ -43,9 +35,23 @@ impl<'a> Extractor<'a> {
         lowered: &'a Lowered<'a>,
         costs: &'a dyn CostModel,
         free: &[bool],
+        as_tree: bool,
     ) -> Self {
-        let choices = Choices::new(lowered.problem, costs, free);
+        let choices = Choices::new(lowered.problem, costs, free, as_tree);
         Extractor { graph, lowered, choices, best: vec![None; graph.size()] }
+    }
+
+    pub(super) fn choose_greedily(&mut self) {
+        let (graph, lowered) = (self.graph, self.lowered);
+        for class in graph.class_ids() {
+            if let Some(constant) = graph.constant(class) {
+                self.best[usize::from(class)] = Some(self.choices.push_constant(constant.clone()));
+            }
+        }
+        for (id, _) in lowered.problem.term.iter().filter(|&(id, _)| lowered.problem.role(id) != Role::Part) {
+            self.offer(graph.find(lowered.id(id)), id);
+        }
+        self.improve();
     }
 
     pub(super) fn best(&self, class: Id) -> Option<Id> {
@@ -105,16 +111,13 @@ impl<'a> Extractor<'a> {
         }
     }
 
-    fn try_member(
-        &mut self,
-        member: &Member,
-        divisions: &Divisions<'_>,
-        tried: &mut Option<[Id; 3]>,
-    ) -> Option<bool> {
-        let best = self.best[usize::from(member.class)];
-        let is_unbeatable = best.is_some_and(|best| self.choices[best].rank == Default::default());
-        if is_unbeatable || member.is_redundant || matches!(member.node.op, Op::Input | Op::Const | Op::Hedge)
-        {
+    pub(super) fn is_root(&self, member: &Member) -> bool {
+        self.graph.reaches(self.lowered.root(), member.class)
+    }
+
+    /// The node of `member` over the best choices so far, if it is worth building.
+    pub(super) fn with_best_operands(&self, member: &Member) -> Option<Node> {
+        if member.is_redundant || matches!(member.node.op, Op::Input | Op::Const | Op::Hedge) {
             return None;
         }
         // Fusion can make an operation look cheaper than nothing, even one that gives back its operand.
@@ -125,6 +128,20 @@ impl<'a> Extractor<'a> {
         for arg in node.args_mut() {
             *arg = self.best[usize::from(*arg)]?;
         }
+        Some(node)
+    }
+
+    fn try_member(
+        &mut self,
+        member: &Member,
+        divisions: &Divisions<'_>,
+        tried: &mut Option<[Id; 3]>,
+    ) -> Option<bool> {
+        let best = self.best[usize::from(member.class)];
+        if best.is_some_and(|best| self.choices[best].rank == Default::default()) {
+            return None;
+        }
+        let mut node = self.with_best_operands(member)?;
         let operands = std::array::from_fn(|position| node.arg(position));
         if tried.replace(operands) == Some(operands) {
             return None;
@@ -132,7 +149,7 @@ impl<'a> Extractor<'a> {
         if node.op.can_trap() && !divisions.is_safe(&node, &self.choices) {
             node = divisions.with_original_operands(&node, &member.node, self)?;
         }
-        let is_root = self.graph.reaches(self.lowered.root(), member.class);
+        let is_root = self.is_root(member);
         let choice =
             self.choices.priced(node, Source::Fresh { member: member.id, proven: member.proven }, is_root);
         best.is_none_or(|best| choice.rank < self.choices[best].rank).then(|| {

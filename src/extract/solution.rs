@@ -61,7 +61,7 @@ impl<'a> Extractor<'a> {
         costs: &'a dyn CostModel,
         constant: Constant,
     ) -> Option<Solution> {
-        let mut extractor = Extractor::empty(graph, lowered, costs, &[]);
+        let mut extractor = Extractor::empty(graph, lowered, costs, &[], false);
         let choice = extractor.choices.push_constant(constant);
         extractor.finish(choice)
     }

@@ -22,7 +22,7 @@ pub fn explain(optimizer: &Optimizer, subject: Subject<'_>, solution: &Solution)
     if graph.is_contradictory {
         lines.push("the value is always poison, or this code is never reached".to_owned());
     } else {
-        for step in Extractor::new(graph, lowered, subject.costs, &[]).steps() {
+        for step in Extractor::choose(graph, lowered, subject.costs, &optimizer.budget()).0.steps() {
             describe(&optimizer.rules, &printer, step, &mut lines);
         }
     }

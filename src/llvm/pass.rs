@@ -104,7 +104,7 @@ impl<'a> Pass<'a> {
         let mut waiting = functions.into_iter().peekable();
         while waiting.peek().is_some() {
             let mut batch = take_batch(&mut waiting, &mut tables);
-            let rounds = self.optimizer.options.effort.rounds();
+            let rounds = self.optimizer.budget().rounds;
             for round in 1..=rounds {
                 let costs = |snapshot: &Snapshot| chosen_costs.unwrap_or_else(|| models.of(snapshot.handle));
                 let jobs: Vec<_> = batch
