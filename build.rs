@@ -20,7 +20,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     bridge::compile("eqfold_bridge", &["src/llvm/bridge/modules.cpp", "src/llvm/bridge/values.cpp"])?;
     #[cfg(feature = "llvm")]
     list_archives()?;
-    digest_prover()?;
+    digest("PROVER_DIGEST", &PROVER)?;
+    digest("SYNTHESIS_DIGEST", &SYNTHESIS)?;
     embed_rules()
 }
 
@@ -45,24 +46,28 @@ fn list_archives() -> io::Result<()> {
     fs::write(out_dir().join("llvm_archives.rs"), links + "unsafe extern \"C\" {}")
 }
 
-/// A change to the code that gives rules their meaning, or that proves them, voids saved verdicts.
-fn digest_prover() -> io::Result<()> {
-    const SOURCES: [&str; 5] =
-        ["src/ir/semantics", "src/ir/eval.rs", "src/rules/instance.rs", "src/prove/logic", "src/prove/rule"];
-    fn digest(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+/// The code that gives rules their meaning, or that proves them.
+const PROVER: [&str; 5] =
+    ["src/ir/semantics", "src/ir/eval.rs", "src/rules/instance.rs", "src/prove/logic", "src/prove/rule"];
+/// The code that finds, prices and proves a synthesized term.
+const SYNTHESIS: [&str; 5] = ["src/ir", "src/cost", "src/extract", "src/prove", "src/synthesis"];
+
+/// Sets the variable `name`, so that a change to `sources` voids what they have saved in a cache.
+fn digest(name: &str, sources: &[&str]) -> io::Result<()> {
+    fn add(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
         if path.is_file() {
             return fs::read(path).map(|bytes| hasher.write(&bytes));
         }
         let mut files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         files.sort();
-        files.iter().try_for_each(|file| digest(file, hasher))
+        files.iter().try_for_each(|file| add(file, hasher))
     }
     let mut hasher = DefaultHasher::new();
-    for source in SOURCES {
+    for source in sources {
         println!("cargo::rerun-if-changed={source}");
-        digest(Path::new(source), &mut hasher)?;
+        add(Path::new(source), &mut hasher)?;
     }
-    println!("cargo::rustc-env=PROVER_DIGEST={:x}", hasher.finish());
+    println!("cargo::rustc-env={name}={:x}", hasher.finish());
     Ok(())
 }
 

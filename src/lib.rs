@@ -3,6 +3,7 @@
 pub mod analysis;
 mod balance;
 mod built_in;
+pub mod cache;
 pub mod cost;
 pub mod engine;
 pub mod extract;
@@ -21,6 +22,7 @@ pub mod rule_tests;
 pub mod rules;
 pub mod shuffle;
 mod simplify;
+pub mod synthesis;
 
 pub use engine::{Budget, Effort};
 pub use optimizer::{Change, Delegate, Job, Optimizer, Options, Rewrite};

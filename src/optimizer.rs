@@ -1,6 +1,6 @@
 //! The pipeline: cut functions into regions, solve each distinct one, and plan the edits.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 
@@ -9,9 +9,11 @@ use crate::engine::{Budget, Effort, Outcome, Solver};
 use crate::extract::Solution;
 use crate::ir::function::{Edit, Function, Phi, Replacement};
 use crate::ir::{Id, Op, Term};
+use crate::prove::SolverError;
 use crate::region::{Cutter, Memo, Problem};
 use crate::rules::RuleSet;
 use crate::shuffle::{self, Catalog};
+use crate::synthesis::Synthesizer;
 use crate::{balance, narrow};
 
 #[derive(Clone, Debug, Default)]
@@ -63,11 +65,43 @@ pub struct Optimizer {
     pub rules: RuleSet,
     pub options: Options,
     catalog: Catalog,
+    synthesizer: Option<Synthesizer>,
+    /// What stopped the synthesizer, until it is asked for.
+    trouble: Mutex<Option<SolverError>>,
 }
 
 impl Optimizer {
     pub fn new(rules: RuleSet, options: Options) -> Optimizer {
-        Optimizer { catalog: Catalog::new(&rules.permutes), rules, options }
+        Optimizer {
+            catalog: Catalog::new(&rules.permutes),
+            rules,
+            options,
+            synthesizer: None,
+            trouble: Mutex::default(),
+        }
+    }
+
+    /// What the command line runs: at the greatest effort it also synthesizes, and needs the solver.
+    pub fn standard(rules: RuleSet, options: Options) -> Result<Optimizer, SolverError> {
+        let synthesizer = (options.effort == Effort::Max).then(Synthesizer::standard).transpose()?;
+        Ok(Optimizer { synthesizer, ..Optimizer::new(rules, options) })
+    }
+
+    /// Fails if the solver has, since the last call. Results from that time are right, but may lack a rewrite.
+    pub fn check_solver(&self) -> Result<(), SolverError> {
+        self.trouble.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    }
+
+    /// Solves `problem`, and then has the synthesizer try to do better.
+    pub fn superoptimize(&self, problem: &Problem, costs: &dyn CostModel) -> Outcome {
+        let mut outcome = self.solve(problem, costs);
+        if let Some(synthesizer) = &self.synthesizer {
+            match synthesizer.improve(problem, costs, outcome.solution.as_ref().map(|found| found.after)) {
+                Ok(better) => outcome.solution = better.map(Arc::new).or(outcome.solution),
+                Err(error) => *self.trouble.lock().unwrap_or_else(PoisonError::into_inner) = Some(error),
+            }
+        }
+        outcome
     }
 
     pub fn budget(&self) -> Budget {
@@ -101,7 +135,7 @@ impl Optimizer {
                 regions.push((index, memo.intern(&region.problem, job.costs), start..values.len()));
             }
         }
-        memo.solve_new(self.options.parallel, |problem, costs| self.solve(problem, costs));
+        memo.solve_new(self.options.parallel, |problem, costs| self.superoptimize(problem, costs));
         for (index, id, range) in regions {
             if let Some(solution) = memo.outcome(id).solution.clone() {
                 let rewrite =

@@ -25,7 +25,7 @@ impl Optimizer {
     /// Optimizes the first root of `terms`. Its inputs may be undef or poison.
     pub fn simplify(&self, terms: &Terms, costs: &dyn CostModel) -> Simplified {
         let (problem, names) = (Problem::from_terms(terms), terms.names.clone());
-        let Some(solution) = self.solve(&problem, costs).solution else {
+        let Some(solution) = self.superoptimize(&problem, costs).solution else {
             return Simplified {
                 term: problem.term,
                 root: problem.root,

@@ -65,6 +65,15 @@ unsafe extern "C" fn eqfold_run(raw: LLVMModuleRef, parameters: Text, wants_rema
                 diagnose(&format!("internal failure; `{}` is left as it was", name.escape_debug()), false);
             }
         }
+        Ok(Err(error @ (Error::Synthesis(_) | Error::Referee(_)))) => {
+            diagnose(
+                &format!(
+                    "{error}; the {}module is left as it was",
+                    if changed { "rest of the " } else { "" }
+                ),
+                false,
+            );
+        }
         Ok(Err(error)) => diagnose(error.to_string().trim_start_matches("error: ").trim_end(), true),
         Err(_) => {
             changed = true;

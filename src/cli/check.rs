@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use eqfold::cache::Cache;
 use eqfold::prove::{Checker, Depth, Solver, Status, Verdict};
 use eqfold::rules::{Rule, RuleSet};
 use indicatif::ProgressBar;
@@ -63,7 +64,7 @@ pub fn run(args: Args) -> Outcome {
     let checker = Checker {
         depth: if args.quick { Depth::Quick } else { Depth::Full { patience: args.patience } },
         solver: Solver(args.solver.clone()),
-        cache: Checker::default().cache.filter(|_| !args.no_cache),
+        cache: if args.no_cache { Cache(None) } else { Checker::default().cache },
     };
     let threads = super::thread_pool(args.jobs)?;
     let verdicts = threads.install(|| check_with_progress(&checker, &rules))?;

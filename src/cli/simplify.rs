@@ -38,13 +38,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let options = Options { effort: args.effort, ..Options::default() };
-    let optimizer = Optimizer::new(RuleSet::with_files(&args.rules)?, options);
+    let optimizer = Optimizer::standard(RuleSet::with_files(&args.rules)?, options)?;
     if !args.unchecked {
         eqfold::prove::require_proofs(&optimizer.rules, None)?;
     }
     let terms = optimizer.rules.parse_term(&args.term.join(" "))?;
     let costs = Target::new(&args.target.unwrap_or_default(), &args.cpu).model(args.cost, None)?;
     let result = optimizer.simplify(&terms, &*costs);
+    optimizer.check_solver()?;
     let mut out = io::stdout().lock();
     writeln!(out, "{result}")?;
     if let Some((before, after)) = result.costs.filter(|_| args.diff) {

@@ -15,6 +15,10 @@ impl CostModel for IrSize {
         }
     }
 
+    fn name(&self) -> Option<&str> {
+        Some("ir-size")
+    }
+
     fn counts_ir(&self) -> bool {
         true
     }

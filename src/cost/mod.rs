@@ -8,6 +8,7 @@ mod fusion;
 mod ir_size;
 mod lowering;
 mod machine;
+mod measure;
 mod row;
 mod table;
 mod target;
@@ -18,6 +19,7 @@ pub use estimate::{Site, estimate};
 pub use form::{Form, Fusion, Permute, Variant};
 pub use ir_size::IrSize;
 pub use machine::{Machine, TOKEN};
+pub use measure::Code;
 pub use row::{Price, Row};
 pub use table::{Table, TableError};
 pub use target::{Architecture, Features, Objective, Target, WrongArchitecture};
@@ -114,6 +116,11 @@ pub trait CostModel: Sync {
     /// and so does each constant expression. Otherwise each node counts, and the linker pays for those.
     fn counts_ir(&self) -> bool {
         false
+    }
+
+    /// A name that stands for all its prices, if it is no machine's. Only then are results kept on disk.
+    fn name(&self) -> Option<&str> {
+        None
     }
 
     /// The target and its table, if costs are those of machine code.

@@ -1,6 +1,5 @@
 //! Runs `llc` and `llvm-mca`, and reads what they print.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Seek, Write};
 use std::process::Command;
 
@@ -18,7 +17,6 @@ pub enum ToolError {
 
 const LLC: &str = "llc-22";
 const MCA: &str = "llvm-mca-22";
-const LOOP_ITERATIONS: u32 = 32;
 
 /// LLVM's code generator and its model of one CPU.
 #[derive(Clone, Debug)]
@@ -46,7 +44,7 @@ impl Assembly {
             }
             if line.strip_prefix('\t').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_lowercase()))
             {
-                let end = [" // ", " @ ", " # "].iter().filter_map(|comment| line.find(comment)).min();
+                let end = [" // ", " @ ", " # ", " ; "].iter().filter_map(|comment| line.find(comment)).min();
                 assembly.lines.push(line[..end.unwrap_or(line.len())].trim().into());
             }
         }
@@ -143,29 +141,9 @@ impl Tools {
         Ok(timings)
     }
 
-    /// The cycles of each function in `names`, with each block counted once.
-    /// A loop's block is timed as one of many iterations.
-    pub fn time_functions(&self, module: &[u8], names: &[&str]) -> Result<Vec<(String, Cost)>, ToolError> {
-        let (text, names) = (self.compile(module, &[])?, BTreeSet::from_iter(names));
-        let functions =
-            text.split("-- Begin function ").skip(1).filter_map(|function| function.split_once('\n'));
-        let mut blocks: [Vec<(&str, Assembly)>; 2] = Default::default();
-        for (name, body) in functions.filter(|(name, _)| names.contains(name)) {
-            let body = body.split("-- End function").next().unwrap_or_default();
-            for block in body.split("\n.LBB").flat_map(|part| part.split(" %bb.")) {
-                blocks[usize::from(block.contains("Depth="))].push((name, Assembly::read(block)));
-            }
-        }
-        let mut totals: BTreeMap<&str, Cost> = BTreeMap::new();
-        for (blocks, iterations) in blocks.iter().zip([1, LOOP_ITERATIONS]) {
-            let timings =
-                self.time(&blocks.iter().map(|(_, block)| block).collect::<Vec<_>>(), iterations)?;
-            for ((name, _), timing) in blocks.iter().zip(timings) {
-                let total = totals.entry(name).or_default();
-                *total = total.saturating_add(timing.cycles);
-            }
-        }
-        Ok(totals.into_iter().map(|(name, cycles)| (name.into(), cycles)).collect())
+    /// Fails unless both tools can be run.
+    pub fn probe(&self) -> Result<(), ToolError> {
+        [LLC, MCA].into_iter().try_for_each(|tool| self.run(tool, &["--version"], &[]).map(drop))
     }
 
     fn run(&self, tool: &'static str, flags: &[&str], input: &[u8]) -> Result<String, ToolError> {

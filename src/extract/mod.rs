@@ -10,6 +10,8 @@ mod solution;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use choice::{Choices, Source};
+pub(crate) use division::Divisions;
 pub use greedy::Extractor;
 use serde::{Deserialize, Serialize};
 pub use solution::Solution;

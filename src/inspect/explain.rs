@@ -9,6 +9,11 @@ use crate::rules::RuleSet;
 
 /// The facts of the problem and each step that leads to `solution`, a line at a time.
 pub fn explain(optimizer: &Optimizer, subject: Subject<'_>, solution: &Solution) -> Vec<String> {
+    if solution.is_synthesized {
+        return vec![
+            "no rule leads here: the term was found by synthesis, and proved by the solver".to_owned(),
+        ];
+    }
     let mut solver = optimizer.solver(subject.costs).explaining();
     let mut attempt = solver.explore(subject.problem, false);
     if solver.extract(&attempt.0, &attempt.1).as_ref() != Some(solution) {

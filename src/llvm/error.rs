@@ -35,6 +35,10 @@ pub enum Error {
     Unproved(#[from] crate::prove::Unproved),
     #[error(transparent)]
     Solver(#[from] SolverError),
+    #[error("effort max needs the solver: {0}")]
+    Synthesis(SolverError),
+    #[error("effort max needs the code generator: {0}; the option trust-costs does without it")]
+    Referee(#[from] crate::cost::tools::ToolError),
     #[error("cannot start threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
 }

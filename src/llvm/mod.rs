@@ -29,6 +29,7 @@ mod module;
 mod overflow;
 mod pass;
 mod process;
+mod referee;
 mod regions;
 mod report;
 mod session;

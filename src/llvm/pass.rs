@@ -98,6 +98,16 @@ impl<'a> Pass<'a> {
     pub fn run(&mut self, module: &mut Module) -> Result<Report, Error> {
         let mut report = Report::default();
         let functions = self.settings.choose(module, &mut report);
+        self.run_on(module, functions, &mut report)?;
+        Ok(report)
+    }
+
+    pub(super) fn run_on(
+        &mut self,
+        module: &mut Module,
+        functions: Vec<Value>,
+        report: &mut Report,
+    ) -> Result<(), Error> {
         let models = Models::new(&module.triple(), &functions, self.settings)?;
         let (mut memo, mut tables) = (Memo::default(), Tables::default());
         let chosen_costs = self.costs;
@@ -111,11 +121,12 @@ impl<'a> Pass<'a> {
                     .iter()
                     .map(|snapshot| Job { function: &snapshot.function, costs: costs(snapshot) })
                     .collect();
-                let plans = self.plan(&jobs, &batch, &mut memo, &mut report);
+                let plans = self.plan(&jobs, &batch, &mut memo, report);
+                self.optimizer.check_solver().map_err(Error::Synthesis)?;
                 let changed: Vec<_> = std::iter::zip(batch, plans)
                     .filter_map(|(snapshot, changes)| {
                         let costs = costs(&snapshot);
-                        self.commit(snapshot, costs, changes, &mut report)
+                        self.commit(snapshot, costs, changes, report)
                     })
                     .collect();
                 report.changed += if round == 1 { changed.len() } else { 0 };
@@ -125,8 +136,8 @@ impl<'a> Pass<'a> {
                 batch = changed.into_iter().map(|function| import(function, &mut tables)).collect();
             }
         }
-        report.regions = memo.outcomes().len();
-        Ok(report)
+        report.regions += memo.outcomes().len();
+        Ok(())
     }
 
     fn plan<'c>(

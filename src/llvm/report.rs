@@ -31,6 +31,8 @@ pub struct Report {
     pub rewrites: usize,
     /// Rewrites that the filter or the limit stopped.
     pub held_back: usize,
+    /// Functions left as they were, because the code generator made worse code of their rewrites.
+    pub overruled: usize,
     /// The estimated saving of all rewrites, in hundredths of the cost's unit.
     pub saving: u64,
     /// The names of the functions that an internal failure left as they were.
@@ -44,11 +46,17 @@ fn count(number: usize, noun: &str) -> String {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let functions = count(self.functions, "function");
+        let overruled =
+            format!("rewriting {} would make the machine code worse", count(self.overruled, "function"));
         if self.rewrites > 0 {
             let (rewrites, saving) = (count(self.rewrites, "rewrite"), units(self.saving));
-            return write!(f, "{rewrites} in {} of {functions}, saving an estimated {saving}", self.changed);
+            write!(f, "{rewrites} in {} of {functions}, saving an estimated {saving}", self.changed)?;
+            return if self.overruled > 0 { write!(f, "; {overruled}") } else { Ok(()) };
         }
         f.write_str("nothing changed: ")?;
+        if self.overruled > 0 {
+            return f.write_str(&overruled);
+        }
         let left_alone = [
             (self.optnone, "`optnone`"),
             (self.strictfp, "`strictfp`"),
@@ -150,6 +158,9 @@ impl Rewritten<'_> {
                 names.push(name);
             }
         }
+        let is_synthesized =
+            self.change.rewrite.as_ref().is_some_and(|rewrite| rewrite.solution.is_synthesized);
+        names.extend(is_synthesized.then(|| "synthesis".to_owned()));
         names.extend_from_slice(&self.change.permutes);
         names
     }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use clap::{Args, FromArgMatches};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::handle::Value;
+use super::referee::Ruling;
 use super::{Error, Module, Pass, Report, Rewritten, Settings};
 use crate::cost::{Objective, Table};
 use crate::ir::function::Function;
@@ -43,6 +45,9 @@ pub struct Config {
     /// Prove each rewrite with z3, and make only those that are proved
     #[arg(long)]
     pub verify: bool,
+    /// At --effort max, do not check the rewrites with llc and llvm-mca
+    #[arg(long)]
+    pub trust_costs: bool,
     /// Optimize only this function; may be repeated
     #[arg(long, value_name = "NAME")]
     pub only: Vec<String>,
@@ -80,6 +85,8 @@ impl Config {
 /// Rules, costs and threads, ready for any number of modules.
 pub struct Session {
     pub optimizer: Optimizer,
+    /// Where the code generator has the last word: the optimizer whose versions compete with the first one's.
+    rival: Option<Optimizer>,
     pub(super) settings: Settings,
     verify: bool,
     dump: Option<PathBuf>,
@@ -98,6 +105,7 @@ impl Session {
             rules,
             unchecked,
             verify,
+            trust_costs,
             only,
             skip,
             limit,
@@ -111,10 +119,13 @@ impl Session {
         if !unchecked && rules.sources.iter().any(|source| !source.built_in) {
             require_proofs(&rules, pool.as_ref())?;
         }
-        let optimizer =
-            Optimizer::new(rules, Options { effort, parallel: pool.is_some(), ..Options::default() });
+        let options = Options { effort, parallel: pool.is_some(), ..Options::default() };
+        let rival = (effort == Effort::Max && !trust_costs)
+            .then(|| Optimizer::new(rules.clone(), Options { effort: Effort::Default, ..options.clone() }));
+        let optimizer = Optimizer::standard(rules, options).map_err(Error::Synthesis)?;
         Ok(Session {
             optimizer,
+            rival,
             settings: Settings { objective: cost, cpu, table, only, skip, limit, keep_going },
             verify,
             dump,
@@ -129,25 +140,48 @@ impl Session {
         mut observer: impl FnMut(&Rewritten<'_>),
     ) -> Result<Report, Error> {
         let mut last = None;
-        let observer = |rewritten: &Rewritten<'_>| {
+        let observer = &mut |rewritten: &Rewritten<'_>| {
             if self.dump.is_some() && Some(rewritten.number) == self.settings.limit {
                 last = Some(rewritten.to_module());
             }
             observer(rewritten);
         };
-        let mut trouble = Ok(());
-        let filter = |_: &str, function: &Function, changes: &mut Vec<Change>| match trouble {
-            Ok(()) => trouble = keep_proved(function, changes, &Solver::default(), self.pool.as_ref()),
-            Err(_) => changes.clear(),
+        let mut report = Report::default();
+        let functions = self.settings.choose(module, &mut report);
+        let optimizers: Vec<&Optimizer> = [&self.optimizer].into_iter().chain(&self.rival).collect();
+        let rulings = match self.rival {
+            Some(_) => self.referee(module, &functions, &optimizers, &mut report)?,
+            None => vec![Ruling::Optimize(0); functions.len()],
         };
-        let pass =
-            Pass::new(&self.optimizer, &self.settings).in_pool(self.pool.as_ref()).with_observer(observer);
-        let report = if self.verify { pass.with_filter(filter) } else { pass }.run(module)?;
-        trouble?;
+        report.overruled = rulings.iter().filter(|&&ruling| ruling == Ruling::Keep).count();
+        for (place, optimizer) in optimizers.into_iter().enumerate() {
+            let won =
+                functions.iter().zip(&rulings).filter(|&(_, &ruling)| ruling == Ruling::Optimize(place));
+            let won = won.map(|(&function, _)| function).collect();
+            self.optimize(optimizer, &self.settings, (module, won), &mut report, observer)?;
+        }
         if let Some((path, text)) = self.dump.as_ref().zip(last) {
             crate::write_whole(path, text.as_bytes())
                 .map_err(|cause| Error::Write(path.display().to_string(), cause))?;
         }
         Ok(report)
+    }
+
+    pub(super) fn optimize(
+        &self,
+        optimizer: &Optimizer,
+        settings: &Settings,
+        (module, functions): (&mut Module, Vec<Value>),
+        report: &mut Report,
+        observer: &mut dyn FnMut(&Rewritten<'_>),
+    ) -> Result<(), Error> {
+        let mut trouble = Ok(());
+        let filter = |_: &str, function: &Function, changes: &mut Vec<Change>| match trouble {
+            Ok(()) => trouble = keep_proved(function, changes, &Solver::default(), self.pool.as_ref()),
+            Err(_) => changes.clear(),
+        };
+        let pass = Pass::new(optimizer, settings).in_pool(self.pool.as_ref()).with_observer(observer);
+        if self.verify { pass.with_filter(filter) } else { pass }.run_on(module, functions, report)?;
+        Ok(trouble?)
     }
 }

@@ -10,7 +10,7 @@ mod rule;
 pub use admission::{Unproved, require_proofs};
 pub use checker::Checker;
 pub use logic::{Prover, Solver, SolverError, interesting_bits};
-pub use rewrite::{Candidate, Proof, keep_proved, refines, verify};
+pub use rewrite::{Candidate, Proof, Refinement, examine, keep_proved, refines, verify};
 pub use rule::{
     Counterexample, Depth, Failure, Menu, NARROW_WIDTH, PROVED_WIDTHS, Status, TypeSpace, Verdict,
 };

@@ -9,7 +9,7 @@ fn check(text: &str, depth: Depth) -> Vec<(String, Verdict)> {
     sources.retain(|source| source.file_name() == "prelude.rules");
     sources.push(Source::new("test.rules", text));
     let set = RuleSet::load(sources).unwrap_or_else(|error| panic!("{error}"));
-    let checker = Checker { depth, cache: None, ..Checker::default() };
+    let checker = Checker { depth, cache: Default::default(), ..Checker::default() };
     set.rules.iter().map(|rule| (set.name(rule), checker.check(rule).unwrap())).collect()
 }
 

@@ -14,8 +14,15 @@ use crate::region::{Input, Problem, Role};
 /// The most operations that are encoded for one side, counting each once for each path to it.
 const MOST_STEPS: usize = 3000;
 
-/// A formula, and the expression in it that is true where the rewrite goes wrong.
-pub(super) fn failure(problem: &Problem, candidate: &Candidate) -> Option<(Formula, Expr)> {
+pub(super) struct Claim {
+    pub formula: Formula,
+    /// True where the rewrite goes wrong.
+    pub fails: Expr,
+    /// What the original reads from each input, by number.
+    pub inputs: Vec<Value>,
+}
+
+pub(super) fn failure(problem: &Problem, candidate: &Candidate) -> Option<Claim> {
     let f = Formula::default();
     let mut shared = Shared { f: &f, problem, copies: FxHashMap::default(), hedges: FxHashMap::default() };
     let mut target = Side::new(&mut shared, Reading::Fresh, candidate);
@@ -60,7 +67,10 @@ pub(super) fn failure(problem: &Problem, candidate: &Candidate) -> Option<(Formu
     });
     let given = f.and(given, f.all(lanes.map(|(input, lane)| is_possible(&f, input, lane))));
     let fails = f.and(given, f.or(traps, f.not(allowed)));
-    Some((f, fails))
+    let mut inputs: Vec<_> =
+        problem.term.nodes().iter().zip(values).filter(|(node, _)| node.op == Op::Input).collect();
+    inputs.sort_by_key(|(node, _)| node.number());
+    Some(Claim { formula: f, fails, inputs: inputs.into_iter().map(|(_, value)| value).collect() })
 }
 
 fn is_possible(f: &Formula, input: &Input, lane: &Lane<Expr>) -> Expr {

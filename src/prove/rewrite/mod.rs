@@ -10,7 +10,9 @@ use rayon::prelude::*;
 
 use super::logic::{Answer, Prover, Query, Solver, SolverError};
 use crate::Change;
+use crate::ir::eval::Value;
 use crate::ir::function::{Function, Phi, Replacement};
+use crate::ir::semantics::Lane;
 use crate::ir::{Id, Op, Term};
 use crate::region::Problem;
 
@@ -34,17 +36,52 @@ pub enum Proof {
     Undecided,
 }
 
+/// A [`Proof`], with the reason for a refutation.
+#[derive(Clone, Debug)]
+pub enum Refinement {
+    Holds,
+    /// On these values of the problem's inputs, by number.
+    Fails(Vec<Value>),
+    Unknown,
+}
+
 /// Whether `candidate` refines the root of `problem`, and adds no undefined behaviour.
 pub fn refines(
     problem: &Problem,
     candidate: &Candidate,
     prover: &mut Prover<'_>,
 ) -> Result<Proof, SolverError> {
-    let Some((formula, fails)) = claim::failure(problem, candidate) else { return Ok(Proof::Undecided) };
-    Ok(match prover.decide(Query::new(&formula, fails), LIMIT)? {
-        Answer::Impossible => Proof::Proved,
-        Answer::Possible(_) => Proof::Refuted,
-        Answer::Unknown => Proof::Undecided,
+    Ok(match examine(problem, candidate, prover, LIMIT)? {
+        Refinement::Holds => Proof::Proved,
+        Refinement::Fails(_) => Proof::Refuted,
+        Refinement::Unknown => Proof::Undecided,
+    })
+}
+
+/// The same, with `limit` of the solver's resource units for each attempt.
+pub fn examine(
+    problem: &Problem,
+    candidate: &Candidate,
+    prover: &mut Prover<'_>,
+    limit: u64,
+) -> Result<Refinement, SolverError> {
+    let Some(claim) = claim::failure(problem, candidate) else { return Ok(Refinement::Unknown) };
+    Ok(match prover.decide(Query::new(&claim.formula, claim.fails), limit)? {
+        Answer::Impossible => Refinement::Holds,
+        Answer::Possible(model) => {
+            let bits = model.values(&claim.formula);
+            let lane = |lane: &Lane<_>| Lane {
+                bits: bits(lane.bits),
+                poison: bits(lane.poison),
+                provenance: bits(lane.provenance),
+            };
+            let inputs = claim
+                .inputs
+                .iter()
+                .map(|input| Value { ty: input.ty, lanes: input.lanes.iter().map(lane).collect() });
+            Refinement::Fails(inputs.collect())
+        }
+        Answer::Unknown => Refinement::Unknown,
     })
 }
 

@@ -1,0 +1,210 @@
+//! The loop of guessing and proving for one problem. Each wrong guess leaves a test that stops its like.
+
+use super::bank::Bank;
+use super::column::WIDEST;
+use super::goal::Goal;
+use super::samples::Samples;
+use super::search::{Reach, Search};
+use super::workshop::{Workshop, unit_cost};
+use crate::cost::{Cost, CostModel};
+use crate::extract::{Choices, Solution};
+use crate::ir::{Id, Op};
+use crate::prove::{Candidate, Prover, Refinement, Solver, SolverError, examine};
+use crate::region::{Problem, Role};
+
+/// The cells that may be computed for each addition's worth that there is to save, and in all.
+const STEPS_PER_UNIT: usize = 500_000;
+const MOST_STEPS: usize = 2_500_000;
+/// The solver's resource units for one question, and how many questions it gets.
+const SOLVER_LIMIT: u64 = 2_000_000;
+const MOST_QUESTIONS: usize = 12;
+const MOST_GUESSES: usize = 32;
+/// The bits in a vector, and the cells in a test of the whole problem, past which it is left alone.
+const WIDEST_VECTOR: u32 = 512;
+const LARGEST_TEST: usize = 1500;
+
+/// What to replace and by what, in the order of trying.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// The root or a node below it, by one of the problem's values.
+    Bypass,
+    Root(Reach),
+    Inner(Reach),
+}
+
+const STAGES: [Stage; 6] = [
+    Stage::Bypass,
+    Stage::Root(Reach::Pairs),
+    Stage::Inner(Reach::Constants),
+    Stage::Root(Reach::Undoing),
+    Stage::Inner(Reach::Pairs),
+    Stage::Root(Reach::UndoingPairs),
+];
+
+pub struct Attempt<'a> {
+    problem: &'a Problem,
+    costs: &'a dyn CostModel,
+    prover: Prover<'a>,
+    samples: Samples<'a>,
+    /// The most that the next solution may cost.
+    room: i64,
+    steps_left: usize,
+    questions_left: usize,
+    pub best: Option<Solution>,
+}
+
+/// What became of a guess.
+enum Verdict {
+    Proved(Solution),
+    /// There is a new test that it fails.
+    Refuted,
+    Abandoned,
+}
+
+impl<'a> Attempt<'a> {
+    /// `None` if the problem is not worth trying. A solution has to cost less than `rival`.
+    pub fn new(
+        problem: &'a Problem,
+        costs: &'a dyn CostModel,
+        rival: Option<Cost>,
+        solver: &'a Solver,
+    ) -> Option<Attempt<'a>> {
+        let before = Choices::new(problem, costs, &[], false).exact_cost(problem.root);
+        let room = i64::from(rival.unwrap_or(before)) - i64::from(costs.least_saving());
+        // Code generators fold the parts of an address themselves.
+        let is_address = problem.term.iter().all(|(id, node)| {
+            problem.role(id) != Role::Owned || matches!(node.op, Op::PtrAdd | Op::Gep | Op::Hedge)
+        });
+        let fits = problem.term.nodes().iter().all(|node| {
+            node.ty.width() <= WIDEST && node.ty.total_bits() <= WIDEST_VECTOR && !node.is_loose()
+        });
+        let is_worthy =
+            room >= 0 && (costs.counts_ir() || !is_address) && fits && size(problem) <= LARGEST_TEST;
+        is_worthy.then(|| Attempt {
+            problem,
+            costs,
+            prover: Prover::new(solver),
+            samples: Samples::new(problem),
+            room,
+            steps_left: MOST_STEPS
+                .min(STEPS_PER_UNIT * (1 + (room / unit_cost(costs, problem.place)) as usize)),
+            questions_left: MOST_QUESTIONS,
+            best: None,
+        })
+    }
+
+    /// Whether any new operation could be afforded.
+    pub fn has_room(&self) -> bool {
+        self.room >= unit_cost(self.costs, self.problem.place)
+    }
+
+    pub fn run(&mut self) -> Result<(), SolverError> {
+        self.samples.grow(if self.has_room() { self.trials() } else { 16 });
+        let mut stage = 0;
+        for _ in 0..MOST_GUESSES {
+            if self.room < 0 || self.questions_left == 0 || !self.guess_from(&mut stage)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn trials(&self) -> usize {
+        (4000 / size(self.problem)).clamp(24, 300)
+    }
+
+    /// Goes through the stages with one set of tests. Whether it stopped because there are new tests.
+    fn guess_from(&mut self, stage: &mut usize) -> Result<bool, SolverError> {
+        let problem = self.problem;
+        let lanes = problem.term.nodes().iter().map(|node| node.ty.lane_count()).max().unwrap_or(1);
+        let has_conditions = problem.term.nodes().iter().any(|node| node.ty.is_bool());
+        let rows = self.samples.choose((if has_conditions { 48 } else { 24 } / lanes).max(6));
+        let (is_blind, mut shop) = (rows.is_empty(), Workshop::new(problem, self.costs, &rows));
+        let goal = Goal::new(&shop.columns[usize::from(problem.root)]);
+        let (mut bank, mut is_filled) = (Bank::new(&mut shop).fill(&mut shop, -1, 0), false);
+        let mut has_new_tests = false;
+        while !has_new_tests && *stage < STAGES.len() && self.room >= 0 {
+            if STAGES[*stage] != Stage::Bypass && !std::mem::replace(&mut is_filled, true) {
+                if is_blind || self.room < shop.cast.max(shop.unit / 4) {
+                    break;
+                }
+                bank = Bank::new(&mut shop).fill(&mut shop, self.room, self.steps_left / 3);
+            }
+            let mut search = Search { shop: &mut shop, bank: &bank, steps: self.steps_left };
+            let guess = match STAGES[*stage] {
+                Stage::Root(reach) => search.find(&goal, self.room, reach),
+                Stage::Inner(reach) => search.replace_inner(&goal, self.room, reach),
+                Stage::Bypass => {
+                    search.find(&goal, self.room, Reach::Bank).or_else(|| search.bypass(&goal, self.room))
+                }
+            };
+            match guess.map(|guess| self.judge(&shop.choices, guess.choice)).transpose()? {
+                Some(Verdict::Refuted) => has_new_tests = true,
+                Some(Verdict::Proved(solution)) => {
+                    self.room = i64::from(solution.after) - i64::from(self.costs.least_saving());
+                    self.best = Some(solution);
+                }
+                Some(Verdict::Abandoned) | None => {}
+            }
+            *stage += usize::from(!has_new_tests);
+        }
+        // A wrong guess is mostly found early, and should not use up the search for a right one.
+        self.steps_left = self.steps_left.saturating_sub(shop.steps / 2);
+        Ok(has_new_tests)
+    }
+
+    /// Proves `choice`, with a freeze for each input whose poison turns out to matter.
+    fn judge(&mut self, choices: &Choices<'_>, choice: Id) -> Result<Verdict, SolverError> {
+        let mut unpoisoned = Vec::new();
+        loop {
+            let solution = choices.solution(choice, &unpoisoned);
+            let Some(solution) = solution.filter(|found| i64::from(found.after) <= self.room) else {
+                return Ok(Verdict::Abandoned);
+            };
+            if self.samples.refute(&solution) {
+                return Ok(Verdict::Refuted);
+            }
+            self.samples.grow(self.trials());
+            if self.samples.refute(&solution) {
+                return Ok(Verdict::Refuted);
+            } else if self.questions_left == 0 {
+                return Ok(Verdict::Abandoned);
+            }
+            self.questions_left -= 1;
+            let Solution { term, frozen, rewired, .. } = solution.clone();
+            match examine(self.problem, &Candidate { term, frozen, rewired }, &mut self.prover, SOLVER_LIMIT)?
+            {
+                Refinement::Holds => {
+                    return Ok(Verdict::Proved(Solution { is_synthesized: true, ..solution }));
+                }
+                Refinement::Unknown => {
+                    // The next question would be as hard.
+                    self.questions_left /= 8;
+                    return Ok(Verdict::Abandoned);
+                }
+                Refinement::Fails(inputs) => {
+                    let is_poison = |id: &Id| {
+                        self.problem.input(*id).is_some()
+                            && inputs[self.problem.term[*id].number()]
+                                .lanes
+                                .iter()
+                                .any(|lane| lane.poison.value == 1)
+                    };
+                    let poisoned = (0..self.problem.term.len()).map(Id::from).filter(is_poison);
+                    let new: Vec<Id> = poisoned.filter(|id| !unpoisoned.contains(id)).collect();
+                    if new.is_empty() {
+                        let is_test = self.samples.add_killer(inputs) && self.samples.refute(&solution);
+                        self.samples.grow(self.trials() / 4);
+                        return Ok(if is_test { Verdict::Refuted } else { Verdict::Abandoned });
+                    }
+                    unpoisoned.extend(new);
+                }
+            }
+        }
+    }
+}
+
+/// The cells that one test of `problem` computes.
+fn size(problem: &Problem) -> usize {
+    problem.term.nodes().iter().map(|node| node.ty.lane_count()).sum()
+}
