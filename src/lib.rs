@@ -6,6 +6,9 @@ mod built_in;
 pub mod cache;
 pub mod cost;
 pub mod engine;
+#[cfg(feature = "llvm")]
+pub mod experiment;
+pub mod export;
 pub mod extract;
 #[cfg(feature = "llvm")]
 pub mod fuzz;

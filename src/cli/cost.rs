@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use eqfold::cost::tools::Tools;
-use eqfold::cost::{Cost, Machine, Objective, Table, units};
+use eqfold::cost::{Machine, Objective, Table, units};
 use eqfold::llvm::{self, Listing, Module, Settings};
 
-use super::{Error, Outcome};
+use super::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +52,8 @@ pub fn run(args: Args) -> Outcome {
         return Err(format!("the module defines no function `{}`", name.escape_debug()).into());
     }
     let compares = args.cost == Objective::Cycles && !args.no_mca;
-    let timed = if compares { time(&mut module, &listings)? } else { BTreeMap::new() };
+    let timed = if compares { module.time(&listings) } else { Ok(BTreeMap::new()) };
+    let timed = timed.map_err(|error| format!("{error}; --no-mca does without it"))?;
 
     let mut out = BufWriter::new(io::stdout().lock());
     for listing in &listings {
@@ -85,25 +85,6 @@ fn unit(listing: &Listing) -> String {
         Some(machine) => format!("instructions of {}", machine.table.architecture),
         None => "IR instructions".into(),
     }
-}
-
-/// llvm-mca's cycles for each function, on the CPU whose table priced it.
-fn time(module: &mut Module, listings: &[Listing]) -> Result<BTreeMap<String, Cost>, Error> {
-    let mut by_cpu: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for (listing, machine) in listings.iter().filter_map(|listing| Some((listing, listing.machine.as_ref()?)))
-    {
-        by_cpu.entry(&machine.table.cpu).or_default().push(&listing.name);
-    }
-    module.forget_cpus();
-    let (bitcode, mut timed) = (module.to_bitcode(), BTreeMap::new());
-    for (cpu, names) in by_cpu {
-        let tools = Tools { triple: module.triple(), cpu: cpu.into(), features: String::new() };
-        let found = tools
-            .time_functions(&bitcode, &names)
-            .map_err(|error| format!("{error}; --no-mca does without it"))?;
-        timed.extend(found);
-    }
-    Ok(timed)
 }
 
 /// Ratios and correlation are of logarithms, so that the largest functions do not decide them.

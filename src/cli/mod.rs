@@ -3,8 +3,14 @@
 mod calibrate;
 mod check;
 #[cfg(feature = "llvm")]
+mod compare;
+#[cfg(feature = "llvm")]
 mod cost;
 mod doctor;
+#[cfg(feature = "llvm")]
+mod egraph;
+#[cfg(feature = "llvm")]
+mod experiment;
 #[cfg(feature = "llvm")]
 mod explain;
 mod fmt;
@@ -71,6 +77,18 @@ enum Command {
     Cost(cost::Args),
     /// Make a cost table for a CPU, with llc and llvm-mca
     Calibrate(calibrate::Args),
+    /// Measure a matrix of rule sets, budgets and targets over a corpus
+    #[cfg(feature = "llvm")]
+    Experiment(experiment::Args),
+    #[cfg(feature = "llvm")]
+    #[command(hide = true)]
+    ExperimentWorker,
+    /// List the functions that differ between two experiments, and the rules responsible
+    #[cfg(feature = "llvm")]
+    Compare(compare::Args),
+    /// Export the e-graph of a region as JSON, DOT or SVG
+    #[cfg(feature = "llvm")]
+    Egraph(egraph::Args),
     /// Show what is installed, and how to get what is missing
     Doctor(doctor::Args),
     /// Make the manual pages or shell completions
@@ -97,6 +115,14 @@ impl Command {
             #[cfg(feature = "llvm")]
             Command::Cost(args) => cost::run(args),
             Command::Calibrate(args) => calibrate::run(args),
+            #[cfg(feature = "llvm")]
+            Command::Experiment(args) => experiment::run(args),
+            #[cfg(feature = "llvm")]
+            Command::ExperimentWorker => experiment::work(),
+            #[cfg(feature = "llvm")]
+            Command::Compare(args) => compare::run(args),
+            #[cfg(feature = "llvm")]
+            Command::Egraph(args) => egraph::run(args),
             Command::Doctor(args) => doctor::run(args),
             Command::Generate(args) => generate::run(args),
             Command::Check(args) => check::run(args),

@@ -1,11 +1,12 @@
 //! `eqfold opt`: optimize one LLVM module.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, thread};
 
+use eqfold::experiment::Watcher;
 use eqfold::llvm::{self, Config, Module, Session};
 
 use super::{Error, Outcome};
@@ -33,6 +34,9 @@ pub struct Args {
     /// Show each rewrite with its cost, on standard error
     #[arg(long)]
     diff: bool,
+    /// Write what each rule did, as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     /// Do not say why nothing changed
     #[arg(short, long)]
     quiet: bool,
@@ -52,8 +56,12 @@ impl Input {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (session, mut module) = args.input.open()?;
+    let (mut session, mut module) = args.input.open()?;
+    let watcher = args.report.as_ref().map(|_| Watcher::attach(&mut session.optimizer));
     let report = session.run(&mut module, |rewritten| {
+        if let Some(watcher) = &watcher {
+            watcher.observe(rewritten, &session.optimizer.rules);
+        }
         if args.diff {
             tell(rewritten);
         }
@@ -63,6 +71,9 @@ pub fn run(args: Args) -> Outcome {
             .verify()
             .map_err(|complaint| format!("internal failure: the result is not valid IR: {complaint}"))?;
     }
+    if let Some((path, watcher)) = args.report.zip(watcher) {
+        write_file(&path, &watcher.to_json(&session.optimizer, &report))?;
+    }
     module.write(&args.output)?;
     if args.diff || report.rewrites == 0 && !args.quiet {
         tell(report);
@@ -70,6 +81,11 @@ pub fn run(args: Args) -> Outcome {
     // Freeing a module takes as long as verifying it, and the process is about to end.
     std::mem::forget((module, session));
     Ok(ExitCode::SUCCESS)
+}
+
+pub(super) fn write_file(path: &Path, text: &str) -> Result<(), llvm::Error> {
+    eqfold::write_whole(path, text.as_bytes())
+        .map_err(|cause| llvm::Error::Write(path.display().to_string(), cause))
 }
 
 static IS_READING: AtomicBool = AtomicBool::new(false);

@@ -94,6 +94,11 @@ impl Table {
         Table { architecture, cpu, rows: (0..Form::COUNT).map(|_| None).collect() }
     }
 
+    /// The name and text of each built-in table.
+    pub fn built_in_files() -> impl Iterator<Item = (String, &'static str)> {
+        BUILT_IN.iter().map(|&(architecture, cpu, text)| (format!("{architecture} {cpu}"), text))
+    }
+
     /// The table of the target's CPU, or else the default of its architecture.
     pub fn built_in(target: &Target) -> Option<Arc<Table>> {
         static TABLES: [OnceLock<Arc<Table>>; BUILT_IN.len()] = [const { OnceLock::new() }; _];

@@ -1,4 +1,4 @@
-//! Runs `llc` and `llvm-mca`, and reads what they print.
+//! Runs `opt`, `llc` and `llvm-mca`, and reads what they print.
 
 use std::io::{self, Seek, Write};
 use std::process::Command;
@@ -15,8 +15,17 @@ pub enum ToolError {
     Failed { tool: &'static str, message: String },
 }
 
-const LLC: &str = "llc-22";
-const MCA: &str = "llvm-mca-22";
+pub const LLC: &str = "llc-22";
+pub const MCA: &str = "llvm-mca-22";
+pub const OPT: &str = "opt-22";
+
+/// The version of one of LLVM's tools.
+pub fn version(tool: &'static str) -> Result<String, ToolError> {
+    let output =
+        Command::new(tool).arg("--version").output().map_err(|cause| ToolError::Start { tool, cause })?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    Ok(text.split_whitespace().skip_while(|&word| word != "version").nth(1).unwrap_or_default().into())
+}
 
 /// LLVM's code generator and its model of one CPU.
 #[derive(Clone, Debug)]
@@ -103,6 +112,17 @@ impl Tools {
     /// The assembly of a module, with `llc -O3`.
     pub fn compile(&self, module: &[u8], flags: &[&str]) -> Result<String, ToolError> {
         self.run(LLC, &[&["-O3", "-show-mc-encoding"], flags].concat(), module)
+    }
+
+    /// The text of a module after `passes`, and the CPU seconds that they and their analyses took.
+    pub fn optimize(&self, module: &[u8], passes: &str) -> Result<(String, f64), ToolError> {
+        let passes = format!("-passes={passes}");
+        let timed = ["-disable-output", "-disable-verify", "-time-passes", "-info-output-file=-", &passes];
+        let report = self.run(OPT, &timed, module)?;
+        let totals = report.split("execution timing report").skip(1).filter_map(|group| {
+            group.split_once("Total Execution Time:")?.1.split_whitespace().next()?.parse::<f64>().ok()
+        });
+        Ok((self.run(OPT, &["-S", &passes], module)?, totals.sum()))
     }
 
     /// Times each block, run `iterations` times. One with no instruction that llvm-mca knows takes no time.

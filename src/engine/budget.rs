@@ -15,6 +15,7 @@ pub enum Effort {
 
 /// Limits on the work for one region. All are counts, so that results repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Budget {
     /// Operations in a region.
     pub region_size: usize,

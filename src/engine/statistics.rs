@@ -17,6 +17,11 @@ pub enum Stop {
     Matches,
 }
 
+impl Stop {
+    pub const ALL: [Stop; 6] =
+        [Stop::Saturated, Stop::Solved, Stop::Contradiction, Stop::Iterations, Stop::Nodes, Stop::Matches];
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RuleCounts {
     /// Times that the operations of its left side were found.
@@ -29,6 +34,17 @@ pub struct RuleCounts {
     pub unions: u64,
     /// In its guards and its right side. The search is one for all rules.
     pub seconds: f64,
+}
+
+impl std::ops::AddAssign for RuleCounts {
+    fn add_assign(&mut self, other: RuleCounts) {
+        self.matches += other.matches;
+        self.guard_failures += other.guard_failures;
+        self.applications += other.applications;
+        self.nodes_added += other.nodes_added;
+        self.unions += other.unions;
+        self.seconds += other.seconds;
+    }
 }
 
 /// The work done on one problem.

@@ -1,13 +1,16 @@
 //! A module's instructions, each with what the cost model makes of it.
 
+use std::collections::BTreeMap;
+
 use llvm_sys::LLVMAttributeFunctionIndex;
-use llvm_sys::core::LLVMRemoveStringAttributeAtIndex;
+use llvm_sys::core::{LLVMRemoveStringAttributeAtIndex, LLVMSetValueName2};
 use rustc_hash::FxHashMap;
 
 use super::handle::Value;
 use super::import::{Tables, import};
 use super::target::Models;
 use super::{Error, Module, Settings};
+use crate::cost::tools::{ToolError, Tools};
 use crate::cost::{Cost, CostModel, Machine, Place, Site, estimate};
 use crate::ir::Id;
 use crate::ir::function::Origin;
@@ -39,11 +42,52 @@ impl Listing {
 impl Module {
     /// Prices each function that `settings` choose.
     pub fn listings(&self, settings: &Settings) -> Result<Vec<Listing>, Error> {
+        self.price_each(settings, list)
+    }
+
+    /// The name, the cost and the number of instructions of each function that `settings` choose.
+    pub fn totals(&self, settings: &Settings) -> Result<Vec<(String, u64, usize)>, Error> {
+        self.price_each(settings, |function, costs, tables| {
+            let cost = prices(function, costs, tables).into_values().map(u64::from).sum();
+            (function.name(), cost, function.blocks().flat_map(|block| block.instructions()).count())
+        })
+    }
+
+    fn price_each<T>(
+        &self,
+        settings: &Settings,
+        price: impl Fn(Value, &dyn CostModel, &mut Tables) -> T,
+    ) -> Result<Vec<T>, Error> {
         let is_chosen =
             |function: &Value| settings.only.is_empty() || settings.only.contains(&function.name());
         let functions: Vec<Value> = self.functions().filter(is_chosen).collect();
         let (models, mut tables) = (Models::new(&self.triple(), &functions, settings)?, Tables::default());
-        Ok(functions.iter().map(|&function| list(function, models.of(function), &mut tables)).collect())
+        Ok(functions.iter().map(|&function| price(function, models.of(function), &mut tables)).collect())
+    }
+
+    /// llvm-mca's cycles for each function, on the CPU whose table priced it. The functions lose their own CPUs.
+    pub fn time(&mut self, listings: &[Listing]) -> Result<BTreeMap<String, Cost>, ToolError> {
+        let mut by_cpu: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (listing, machine) in
+            listings.iter().filter_map(|listing| Some((listing, listing.machine.as_ref()?)))
+        {
+            by_cpu.entry(&machine.table.cpu).or_default().push(&listing.name);
+        }
+        self.forget_cpus();
+        let (bitcode, mut timed) = (self.to_bitcode(), BTreeMap::new());
+        for (cpu, names) in by_cpu {
+            let tools = Tools { triple: self.triple(), cpu: cpu.into(), features: String::new() };
+            timed.extend(tools.time_functions(&bitcode, &names)?);
+        }
+        Ok(timed)
+    }
+
+    /// Gives each function a name of its own, so that it can be found again.
+    pub fn name_functions(&mut self) {
+        const NAME: &str = "unnamed";
+        for function in self.functions().filter(|function| function.name().is_empty()) {
+            unsafe { LLVMSetValueName2(function.raw(), NAME.as_ptr().cast(), NAME.len()) };
+        }
     }
 
     /// Lets the CPU that `llc` is given hold for every function.
@@ -64,7 +108,8 @@ impl Module {
     }
 }
 
-fn list(handle: Value, costs: &dyn CostModel, tables: &mut Tables) -> Listing {
+/// The cost of each instruction that has one.
+fn prices(handle: Value, costs: &dyn CostModel, tables: &mut Tables) -> FxHashMap<Value, Cost> {
     let snapshot = import(handle, tables);
     let (function, flow) = (&snapshot.function, Flow::new(&snapshot.function.blocks));
     let mut known_uses = vec![0; function.values.len()];
@@ -88,6 +133,11 @@ fn list(handle: Value, costs: &dyn CostModel, tables: &mut Tables) -> Listing {
             *total = if costs.counts_ir() { cost.max(*total) } else { cost + *total };
         }
     }
+    by_instruction
+}
+
+fn list(handle: Value, costs: &dyn CostModel, tables: &mut Tables) -> Listing {
+    let by_instruction = prices(handle, costs, tables);
     // Printing instructions one by one would number the function's values anew for each.
     let (text, mut instructions) = (handle.text(), handle.blocks().flat_map(|block| block.instructions()));
     let body = text.lines().skip_while(|line| !line.starts_with("define ")).skip(1);
