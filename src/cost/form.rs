@@ -146,6 +146,8 @@ named! {
         /// `ushll`
         Widen "widen",
         Shift "shift",
+        /// `sli`
+        ShiftInsert "shift-insert",
         /// An `and`, an `orr` or their like.
         Logic "logic",
         LowHalf "low-half",

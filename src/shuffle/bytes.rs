@@ -88,6 +88,14 @@ pub fn registers(bytes: &[Byte]) -> SmallVec<[Register; 8]> {
     found
 }
 
+/// Where in `source` each of `bytes` that comes from it is.
+pub fn offsets(bytes: &[Byte], source: Register) -> impl Iterator<Item = usize> + Clone {
+    bytes.iter().filter_map(move |byte| match *byte {
+        Byte::At(register, at) if register == source => Some(usize::from(at)),
+        _ => None,
+    })
+}
+
 /// Whether `wanted` is the bytes of one register from `start` on.
 pub fn is_run(wanted: &[Byte], start: usize) -> bool {
     let Some(source) = wanted.iter().find_map(|byte| byte.register()) else { return true };
@@ -101,8 +109,16 @@ pub fn of_constant(constant: &Constant) -> Option<Bytes> {
     constant.values().all(|bits| bits == 0).then(|| lanes.collect())
 }
 
+/// The little-endian bitcast of a constant.
+pub fn reread(constant: &Constant, ty: Type) -> Constant {
+    let (from, to) = (lane_size(constant.ty()), lane_size(ty));
+    let byte = |at: usize| Some(constant.lane(at / from)? >> (8 * (at % from)) & 0xff);
+    let lane = |start: usize| (start..start + to).rev().try_fold(0, |bits, at| Some(bits << 8 | byte(at)?));
+    Constant::from_lanes(ty, (0..size(ty)).step_by(to).map(lane))
+}
+
 /// The result of an operation that only moves bytes, from those of its first two operands and from its
-/// constant mask, index or amount. A shift is little-endian.
+/// constant mask, index or amount. Shifts, truncations and the mask of an `and` are little-endian.
 pub fn moved(op: Op, ty: Type, [a, b]: [&[Byte]; 2], control: Option<&Constant>) -> Option<Bytes> {
     let lane = lane_size(ty);
     let index = |byte: usize| control?.lane(byte / lane).map(|index| index.min(u16::MAX.into()) as usize);
@@ -121,11 +137,22 @@ pub fn moved(op: Op, ty: Type, [a, b]: [&[Byte]; 2], control: Option<&Constant>)
                 let from = if op == Op::Shl { within.wrapping_sub(by) } else { within + by };
                 Some(if from < lane { a[start + from] } else { Byte::Zero }).filter(|_| a[start] != Byte::Any)
             }
+            Op::Trunc => a.get(byte / lane * (a.len() / ty.lane_count()) + within).copied(),
+            Op::And => match (control?.lane(byte / lane)? >> (8 * within)) as u8 {
+                u8::MAX => Some(a[byte]),
+                0 if a[byte] != Byte::Any => Some(Byte::Zero),
+                _ => None,
+            },
+            Op::Or => match (a[byte], b[byte]) {
+                (Byte::Zero, only) | (only, Byte::Zero) => Some(only),
+                _ => None,
+            },
             _ => Some(a[byte]),
         }
     };
     let is_known = match op {
-        Op::Bitcast | Op::Fence => true,
+        Op::Bitcast | Op::Fence | Op::Trunc | Op::Or => true,
+        Op::And => control.is_some(),
         Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Extract | Op::Insert => control.is_some(),
         Op::Shl | Op::LShr => control.is_some_and(|by| by.values().all(|bits| bits % 8 == 0)),
         _ => false,

@@ -14,14 +14,16 @@ use crate::rules::DeclaredPermute;
 pub const SECOND: u8 = 16;
 /// In [`Entry::lanes`], a lane of zeros.
 pub const ZEROS: u8 = 32;
-const ORIGINS: usize = ZEROS as usize + 1;
+/// In [`Entry::lanes`], a lane that holds nothing of use.
+pub const UNSET: u8 = 33;
+const ORIGINS: usize = UNSET as usize + 1;
 /// With more lanes than this, there are too many inserts to try them all on the way back.
 pub const FEW_LANES: usize = 4;
 /// Rule files may declare more, but an index takes the first so many, which bounds the search.
 const MAX_ENTRIES: usize = 2048;
 
 /// A register of `size` bytes whose bytes move in lanes of `lane` bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shape {
     pub size: usize,
     pub lane: usize,
@@ -33,16 +35,26 @@ impl Shape {
     }
 }
 
+/// The IR that stands for a step. The mask of a shift has no lanes where it gives zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Spelling {
+    Shuffle,
+    Shift(Shift),
+    /// Of the second operand, into the first.
+    ShiftAndInsert(Shift),
+    /// A shift and a truncation, which give a D register.
+    Narrow(Shift),
+}
+
 /// One instruction.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Step {
     pub name: String,
     pub permute: Permute,
     /// The lanes at which it is spelled.
     pub shape: Shape,
     pub mask: Mask,
-    /// A shift is spelled as one, and its mask has no lanes where it gives zeros.
-    pub shift: Option<Shift>,
+    pub spelling: Spelling,
 }
 
 /// A step, seen at the lanes of an index.
@@ -118,13 +130,8 @@ impl Catalog {
                 self.declared.iter().filter(is_here).filter(|declared| declared.widths.contains(&bits))
             {
                 let step = |mask: Mask| {
-                    let shift = recognize::shift(&mask, lane).filter(|_| endian == Endian::Little);
-                    let permute = match shift {
-                        Some(_) => Permute::Shift,
-                        None if mask.contains(&None) => return None,
-                        None => recognize::instruction(&mask, lane, architecture)?,
-                    };
-                    Some(Step { name: declared.name.clone(), permute, shape, mask, shift })
+                    let (permute, spelling) = instruction(&mask, lane, architecture, endian)?;
+                    Some(Step { name: declared.name.clone(), permute, shape, mask, spelling })
                 };
                 for mask in declared.masks(shape.lanes() as u32, bits) {
                     let unary = mask.iter().map(|from| from.map(|from| from % shape.lanes())).collect();
@@ -136,8 +143,36 @@ impl Catalog {
             steps.retain(|step| matches!(step.permute, Permute::Zip1 | Permute::Zip2));
         }
         // Of equal masks the first is kept, and an insert is the last resort: it overwrites its operand.
-        steps.sort_by_key(|step| step.permute == Permute::Ins);
+        steps.sort_by_key(|step| (step.permute == Permute::ShiftInsert, step.permute == Permute::Ins));
         steps
+    }
+}
+
+fn instruction(
+    mask: &Mask,
+    lane: usize,
+    architecture: Architecture,
+    endian: Endian,
+) -> Option<(Permute, Spelling)> {
+    let is_full = !mask.contains(&None);
+    if let Some(permute) = is_full.then(|| recognize::instruction(mask, lane, architecture)).flatten() {
+        return Some((permute, Spelling::Shuffle));
+    }
+    if endian == Endian::Big {
+        return None;
+    }
+    if let Some(shift) = recognize::narrowing(mask, lane) {
+        return Some((
+            if shift.by == 0 { Permute::Narrow } else { Permute::NarrowHigh },
+            Spelling::Narrow(shift),
+        ));
+    }
+    // LLVM makes three instructions of a shift that inserts, for ARMv7 and for a lone lane.
+    let inserted = recognize::shift_and_insert(mask, lane)
+        .filter(|shift| architecture == Architecture::AArch64 && shift.group < mask.len() * lane);
+    match inserted {
+        Some(shift) => Some((Permute::ShiftInsert, Spelling::ShiftAndInsert(shift))),
+        None => Some((Permute::Shift, Spelling::Shift(recognize::shift(mask, lane)?))),
     }
 }
 
@@ -152,9 +187,10 @@ impl Index {
                 let from = (*step.mask.get(to / group)?)? * group + to % group;
                 Some((from % count) as u8 + (from / count) as u8 * SECOND)
             };
-            let lanes: [u8; FULL] = std::array::from_fn(|to| origin(to).unwrap_or(ZEROS));
-            let reads = |side| lanes.iter().any(|&from| from != ZEROS && from & SECOND == side);
-            let swapped = lanes.map(|from| if from == ZEROS { from } else { from ^ SECOND });
+            let rest = if matches!(step.spelling, Spelling::Narrow(_)) { UNSET } else { ZEROS };
+            let lanes: [u8; FULL] = std::array::from_fn(|to| origin(to).unwrap_or(rest));
+            let reads = |side| lanes.iter().any(|&from| from < ZEROS && from & SECOND == side);
+            let swapped = lanes.map(|from| if from < ZEROS { from ^ SECOND } else { from });
             let is_binary = reads(SECOND);
             let inserts = lanes.iter().zip(identity).position(|(&from, to)| from != to);
             let inserts = inserts.filter(|_| step.permute == Permute::Ins);
@@ -181,7 +217,7 @@ impl Word {
             word.unary |= u64::from(!entry.is_binary) << bit;
             for (to, &from) in entry.lanes[..count].iter().enumerate() {
                 word.takes[to][usize::from(from)] |= 1 << bit;
-                word.clears[to] |= u64::from(from >= SECOND) << bit;
+                word.clears[to] |= u64::from((SECOND..=ZEROS).contains(&from)) << bit;
             }
         }
         word
@@ -191,7 +227,9 @@ impl Word {
 fn twins(entries: &[Entry], count: usize) -> Vec<[usize; 2]> {
     let read = |entry: &Entry| entry.lanes[..count].iter().fold(0u64, |set, &from| set | 1 << from);
     let is_even = |entry: &Entry| (read(entry) as u16).count_ones() as usize * 2 == count;
-    let candidates = entries.iter().enumerate().filter(|(_, entry)| entry.is_binary && !entry.is_swapped);
+    let candidates = entries.iter().enumerate().filter(|(_, entry)| {
+        entry.is_binary && !entry.is_swapped && entry.step.spelling == Spelling::Shuffle
+    });
     let candidates: Vec<_> =
         candidates.filter(|(_, entry)| is_even(entry)).map(|(at, entry)| (at, read(entry))).collect();
     let twin = |(position, &(first, lanes)): (usize, &(usize, u64))| {

@@ -1,135 +1,87 @@
 //! The alternatives for the registers of a network.
 
 use super::butterfly::Butterfly;
-use super::bytes::{self, Byte, Bytes, FULL, HALF};
+use super::bytes::{Byte, FULL, HALF, Register};
 use super::catalog::{Catalog, Shape};
+use super::lookup::look_up;
 use super::prices::Prices;
 use super::recipe::{Way, padded};
 use super::search::{self, Copies, DEPTH, Goal, Search};
 use crate::cost::Cost;
+
+/// What stands for each source in a search.
+pub type Sources<'s, 'c> = &'s dyn Fn(Register) -> Way<'c>;
 
 /// Finds ways to make registers from sources of the given sizes.
 pub struct Chooser<'c, 'p> {
     pub catalog: &'c Catalog,
     pub prices: &'p Prices<'p>,
     pub sizes: &'p [usize],
-    /// The result is wanted in the register of the first source.
+    /// The result is wanted in the register of the function's first argument.
     pub is_returned: bool,
+    /// The source that comes in that register.
+    pub home: Option<Register>,
 }
 
 impl<'c> Chooser<'c, '_> {
-    /// Selections of one way for each goal. Estimates cannot see what ways share, so each has yet to be priced.
-    pub fn selections(&self, goals: &[&[Byte]]) -> Vec<Vec<Way<'c>>> {
-        let classes: Vec<Vec<Way>> = goals.iter().map(|goal| self.alternatives(goal)).collect();
-        let pick =
-            |rank: usize| classes.iter().map(|class| class[rank.min(class.len() - 1)].clone()).collect();
-        let ranks = classes.iter().map(Vec::len).max().unwrap_or(0);
-        (0..ranks).map(pick).chain(self.in_stages(goals)).collect()
-    }
-
-    /// The cheapest first.
-    fn alternatives(&self, goal: &[Byte]) -> Vec<Way<'c>> {
-        let lookup = Way::by_lookup(goal, self.sizes, self.prices, &Way::source);
+    /// A choice among ways to `goal`. Estimates cannot see what ways share, so each has yet to be priced.
+    pub fn alternatives(&self, goal: &[Byte]) -> Way<'c> {
+        let lookup = look_up(goal, self.sizes, self.prices, &Way::source);
         // A look-up shares nothing with other results, and permutes may.
         let limit = lookup.cost() + lookup.cost() / 8;
-        let mut ways = Vec::new();
-        for copies in [Copies::Seldom, Copies::Always].into_iter().take(1 + usize::from(self.is_returned)) {
-            ways.extend(
-                self.by_permutes(goal, limit, copies).into_iter().chain(self.by_halves(goal, copies)),
-            );
-            if ways.iter().all(|way| !way.recipe.overwrites(self.prices)) {
-                break;
-            }
-        }
-        ways.extend(self.by_lookup_in_copy(goal));
-        ways.push(lookup);
-        ways.sort_by_key(Way::cost);
-        let limit = 2 * ways[0].cost();
-        ways.retain(|way| way.cost() <= limit);
-        ways
-    }
-
-    /// ARMv7 cannot look up both halves of a register in that register, and so moves the result there.
-    /// A step that moves each table away instead runs while the indices are loaded.
-    fn by_lookup_in_copy(&self, goal: &[Byte]) -> Option<Way<'c>> {
-        if !(self.is_returned
-            && self.prices.is_arm()
-            && goal.len() == FULL
-            && matches!(self.sizes, [FULL] | [FULL, FULL]))
-        {
-            return None;
-        }
-        let turn = |byte: Byte, by: usize| match byte {
-            Byte::At(source, at) => Byte::At(source, ((usize::from(at) + by) % FULL) as u8),
-            other => other,
+        let mut ways = if goal.len() == HALF && self.are_small(goal) {
+            self.by_permutes(goal, limit, &Way::source)
+        } else {
+            let full = |source| Way::source(source).full(self.sizes[usize::from(source)]);
+            let cut = |way: Way<'c>| if goal.len() == HALF { way.half(false) } else { way };
+            let whole = self.by_permutes(&padded(goal, FULL), limit, &full);
+            whole.into_iter().map(cut).chain(self.by_halves(goal)).collect()
         };
-        let copy = |source| {
-            let turned: Bytes = bytes::whole(source, FULL).map(|byte| turn(byte, 1)).collect();
-            self.by_permutes(&turned, Cost::MAX, Copies::Seldom)
-        };
-        let copies: Vec<Way> = (0..self.sizes.len() as u16).map(copy).collect::<Option<_>>()?;
-        let goal: Bytes = goal.iter().map(|&byte| turn(byte, FULL - 1)).collect();
-        Some(Way::by_lookup(&goal, self.sizes, self.prices, &|source| copies[usize::from(source)].clone()))
+        ways.push(lookup.clone());
+        Way::either(ways).unwrap_or(lookup)
     }
 
     fn are_small(&self, goal: &[Byte]) -> bool {
         goal.iter().filter_map(|byte| byte.register()).all(|source| self.sizes[usize::from(source)] == HALF)
     }
 
-    fn search<T>(
+    pub fn search<T>(
         &self,
         shape: Shape,
         copies: Copies,
-        source: &dyn Fn(u16) -> Way<'c>,
+        source: Sources<'_, 'c>,
         run: impl FnOnce(&Search<'c, '_>) -> T,
     ) -> T {
         let index = self.catalog.index(shape, self.prices.architecture, self.prices.machine.target.endian);
         run(&Search::new(index, self.prices, copies, source))
     }
 
-    fn best(
-        &self,
-        goal: &[Byte],
-        limit: Cost,
-        copies: Copies,
-        source: &dyn Fn(u16) -> Way<'c>,
-    ) -> Option<Way<'c>> {
+    /// The way to `goal` that takes at most one step.
+    pub fn direct(&self, goal: &[Byte], source: Sources<'_, 'c>) -> Option<Way<'c>> {
         let shape = Shape { size: goal.len(), lane: search::widest_lane(goal) };
-        self.search(shape, copies, source, |search| search.best(&Goal::new(goal, shape.lane), DEPTH, limit))
+        self.search(shape, Copies::Always, source, |search| search.direct(&Goal::new(goal, shape.lane)))
     }
 
-    fn by_permutes(&self, goal: &[Byte], limit: Cost, copies: Copies) -> Option<Way<'c>> {
-        if goal.len() == HALF && self.are_small(goal) {
-            return self.best(goal, limit, copies, &Way::source);
-        }
-        let way = self.best(&padded(goal, FULL), limit, copies, &|source| {
-            Way::source(source).full(self.sizes[usize::from(source)])
-        })?;
-        Some(if goal.len() == HALF { way.half(false) } else { way })
-    }
-
-    /// On ARMv7 each half of a Q register is a register.
-    fn by_halves(&self, goal: &[Byte], copies: Copies) -> Option<Way<'c>> {
-        if !self.prices.is_arm() || goal.len() == HALF && self.are_small(goal) {
-            return None;
-        }
-        let source = |half: u16| {
-            let whole = Way::source(half / 2);
-            if self.sizes[usize::from(half / 2)] == HALF { whole } else { whole.half(half % 2 == 1) }
-        };
-        let mut is_permuted = false;
-        let mut halves = goal.chunks(HALF).map(|half| {
-            let lookup = Way::by_lookup(half, self.sizes, self.prices, &Way::source);
-            let renamed: Bytes =
-                half.iter().map(|byte| byte.in_halves(|q, high| 2 * q + u16::from(high))).collect();
-            self.best(&renamed, lookup.cost() + 1, copies, &source)
-                .inspect(|_| is_permuted = true)
-                .unwrap_or(lookup)
+    /// The cheapest sequence below `limit`. If the register that it ends in may be the wrong one, a second.
+    pub fn by_permutes(&self, goal: &[Byte], limit: Cost, source: Sources<'_, 'c>) -> Vec<Way<'c>> {
+        let shape = Shape { size: goal.len(), lane: search::widest_lane(goal) };
+        let goal = Goal::new(goal, shape.lane);
+        // In a loop the mask of a blend takes a register as the indices of a look-up do, to less effect.
+        let may_blend = !self.prices.place.in_loop && !self.prices.is_big_endian();
+        let mut ways = self.search(shape, Copies::Seldom, source, |search| {
+            let best = search.best(&goal, DEPTH, limit);
+            let limit = best.as_ref().map_or(limit, Way::cost);
+            Vec::from_iter(best.into_iter().chain(may_blend.then(|| search.blended(&goal, limit)).flatten()))
         });
-        let (low, high) = (halves.next()?, halves.next());
-        is_permuted.then(|| if high.is_some() { low.join(high) } else { low })
+        if self.is_returned && ways.first().is_some_and(|way| way.overwrites(self.prices)) {
+            ways.extend(
+                self.search(shape, Copies::Always, source, |search| search.best(&goal, DEPTH, limit)),
+            );
+        }
+        ways
     }
 
+    /// A way for each goal, with pairs of them made together.
     pub fn in_stages(&self, goals: &[&[Byte]]) -> Option<Vec<Way<'c>>> {
         let size = goals[0].len();
         let is_uniform =

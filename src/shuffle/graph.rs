@@ -1,10 +1,12 @@
 //! Terms with several results that only move bytes: what they compute, and what they cost.
 
+use std::borrow::Cow;
+
 use super::bytes::{self, Byte, Bytes};
 use super::listing::Bill;
 use super::lowering::Lowering;
 use super::prices::Prices;
-use crate::ir::{Constant, Endian, Id, Node, Op, Term};
+use crate::ir::{Constant, Endian, Id, Node, Op, Term, low_bits};
 
 /// Its inputs are numbered by their place among the leaves of a network.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,13 +28,29 @@ pub struct Ends {
 
 impl Graph {
     /// The first two operands of a node among `values`, and its mask, index or amount.
-    fn operands<'v>(&self, id: Id, values: &'v [Bytes]) -> ([&'v [Byte]; 2], Option<&Constant>) {
+    fn operands<'v>(&self, id: Id, values: &'v [Bytes]) -> ([&'v [Byte]; 2], Option<Cow<'_, Constant>>) {
         let args = self.term[id].args();
         let (data, control) = match args.split_last() {
-            Some((&last, data)) if !data.is_empty() => (data, self.term.constant(last)),
+            Some((&last, data)) if !data.is_empty() && self.term[id].op != Op::Or => {
+                (data, self.control(last))
+            }
             _ => (args, None),
         };
         ([0, 1].map(|at| data.get(at).map_or(&[][..], |&arg| &values[usize::from(arg)])), control)
+    }
+
+    /// The constant that `id` is, or hides behind a fence.
+    fn control(&self, id: Id) -> Option<Cow<'_, Constant>> {
+        let node = &self.term[id];
+        match node.op {
+            Op::Fence => self.control(node.arg(0)),
+            Op::Bitcast => Some(Cow::Owned(bytes::reread(&*self.control(node.arg(0))?, node.ty))),
+            Op::Xor if self.term.constant(node.arg(1))?.as_splat() == Some(low_bits(node.ty.width())) => {
+                let flip = |lane: Option<u128>| Some(lane? ^ low_bits(node.ty.width()));
+                Some(Cow::Owned(Constant::from_lanes(node.ty, self.control(node.arg(0))?.lanes().map(flip))))
+            }
+            _ => self.term.constant(id).map(Cow::Borrowed),
+        }
     }
 
     /// The bytes of each result, from those of the leaves. What is not understood gives poison.
@@ -46,11 +64,11 @@ impl Graph {
             let value = match (node.op, self.term.constant(id)) {
                 (_, Some(constant)) => bytes::of_constant(constant),
                 (Op::Input, _) => Some(leaves[node.number()].clone()),
-                (Op::Shl | Op::LShr, _) if endian == Endian::Big => None,
-                (op, _) => bytes::moved(op, node.ty, operands, control),
+                (Op::Shl | Op::LShr | Op::Trunc | Op::And, _) if endian == Endian::Big => None,
+                (op, _) => bytes::moved(op, node.ty, operands, control.as_deref()),
             };
             let mut value = value.unwrap_or_else(|| Bytes::from_elem(Byte::Any, bytes::size(node.ty)));
-            if node.op == Op::Bitcast {
+            if matches!(node.op, Op::Bitcast | Op::And | Op::Or) {
                 let lanes = value.chunks_mut(bytes::lane_size(node.ty));
                 lanes.filter(|lane| lane.contains(&Byte::Any)).for_each(|lane| lane.fill(Byte::Any));
             }
@@ -87,7 +105,11 @@ impl Graph {
                     live.extend(ends.outlives[node.number()].then_some(id));
                     lowering.operand(node.ty)
                 }
-                (op, _) => lowering.apply(op, self.term[node.arg(0)].ty, node.ty, operands, control),
+                // A step towards the mask of a blend.
+                _ if operands[0].is_empty() => Bytes::new(),
+                (op, _) => {
+                    lowering.apply(op, self.term[node.arg(0)].ty, node.ty, operands, control.as_deref())
+                }
             };
             if node.op == Op::Insert {
                 let base = node.arg(0);

@@ -1,11 +1,13 @@
 //! Machine code in outline: enough to tell what it costs.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bytes::{Byte, Bytes, Register};
 use super::prices::Prices;
-use crate::cost::{Permute, Price};
+use crate::cost::{Cost, Permute, Price};
 
 /// Past this, code is as dear as it can be, and further instructions are not counted.
 const MAX_INSTRUCTIONS: usize = 1 << 14;
@@ -50,6 +52,8 @@ pub struct Bill {
     pub price: Price,
     /// Each instruction but the moves, with its size, sorted.
     pub permutes: Vec<(Permute, usize)>,
+    /// How many moves and other logic instructions there are.
+    pub moves: usize,
 }
 
 /// Instructions, each named by the register of its result. Equal ones are paid once.
@@ -84,22 +88,96 @@ impl Listing {
         self.instructions.len()
     }
 
-    /// Whether `result` cannot be made in the register of the operand `home`.
-    pub fn needs_move(&self, result: Register, home: Option<Register>) -> bool {
+    /// The instruction that makes `value`, which may be the half of a joined register.
+    fn maker(&self, value: Register) -> Register {
+        let whole = self.whole_of(value).map(|whole| self.get(whole));
+        match (whole, &self.get(value).detail[..]) {
+            (Some(Instruction { permute: None, operands, .. }), &[Byte::At(_, half)])
+                if operands.len() == 2 =>
+            {
+                self.maker(operands[usize::from(half)])
+            }
+            _ => value,
+        }
+    }
+
+    /// When each instruction can start, if nothing has to be copied.
+    fn starts(&self, prices: &Prices<'_>) -> Vec<Cost> {
+        let mut starts: Vec<Cost> = Vec::with_capacity(self.len());
+        for instruction in &self.instructions {
+            let ready = |&operand: &Register| starts[usize::from(operand)] + self.latency(operand, prices);
+            starts.push(instruction.operands.iter().map(ready).max().unwrap_or(0));
+        }
+        starts
+    }
+
+    /// How many moves it takes to bring `result` into the register of the operand `home`.
+    pub fn moves_home(&self, result: Register, home: Option<Register>, prices: &Prices<'_>) -> usize {
         let place = self.place_of(result);
         let made = self.get(place);
+        let is_one_of_two = |&half: &Register| {
+            let Instruction { permute, operands, .. } = self.get(half);
+            permute.is_none()
+                && operands
+                    .first()
+                    .and_then(|&both| self.get(both).permute)
+                    .is_some_and(|both| prices.has_two_results(both))
+        };
         match (made.permute, &made.operands[..]) {
-            (Some(Permute::Zero), _) => place != result && home.is_some(),
-            (None, []) => Some(place) != home,
-            // Neither half may be written while the other has yet to read the whole.
-            (None, halves @ [_, _]) => {
-                let reads_home = |&half: &Register| {
-                    self.get(half).operands.iter().any(|&read| self.whole_of(read).or(Some(read)) == home)
-                };
-                halves.iter().all(reads_home) || halves.iter().any(|&half| self.get(half).lands_in.is_some())
-            }
-            _ => false,
+            (Some(Permute::Zero), _) => (place != result && home.is_some()).into(),
+            (None, []) => (Some(place) != home).into(),
+            // A half that takes over a register is first moved beside the other.
+            (None, halves @ [_, _]) if halves.iter().any(|&half| self.get(half).lands_in.is_some()) => 2,
+            (None, halves @ [_, _]) if halves.iter().any(is_one_of_two) => 1,
+            (None, halves @ [_, _]) => self.clashes(halves, result, home, prices).into(),
+            _ => (place != result && self.clashes(&[place], result, home, prices)).into(),
         }
+    }
+
+    /// Whether one of `parts`, the first values in the register of `result`, is written while another
+    /// instruction has yet to read `home`.
+    fn clashes(
+        &self,
+        parts: &[Register],
+        result: Register,
+        home: Option<Register>,
+        prices: &Prices<'_>,
+    ) -> bool {
+        let (starts, uses) = (self.starts(prices), self.uses(&[result]));
+        let needed = (0..self.len() as Register)
+            .filter(|&at| uses[usize::from(at)] > 0 && self.get(at).permute.is_some());
+        let reads = |reader: Register, source: Option<Register>| {
+            self.get(reader).operands.iter().any(|&read| self.whole_of(read).or(Some(read)) == source)
+        };
+        // A look-up in two Q registers ties them together, so that both are busy while either is.
+        let is_tied = |&at: &Register| matches!(self.get(at).permute, Some(Permute::Tbl3 | Permute::Tbl4));
+        let tied =
+            needed.clone().filter(is_tied).find(|&at| reads(at, home)).map(|at| self.get(at).operands[1]);
+        // Of those that can start together, LLVM puts first what the parts wait for, then the slower part,
+        // then the higher.
+        let turn = |at: Register| {
+            let part = parts.iter().position(|&part| part == at);
+            (starts[usize::from(at)], part.map(|half| Reverse((self.latency(at, prices), half))))
+        };
+        let mut readers = needed.filter(|&at| reads(at, home) || tied.is_some() && reads(at, tied));
+        readers.any(|reader| parts.iter().any(|&part| turn(part) < turn(reader)))
+    }
+
+    fn latency(&self, register: Register, prices: &Prices<'_>) -> Cost {
+        let instruction = self.get(register);
+        instruction.permute.map_or(0, |permute| prices.of(permute, instruction.size).latency)
+    }
+
+    /// How often `live` and the instructions that it needs read each register.
+    fn uses(&self, live: &[Register]) -> Vec<u32> {
+        let mut uses = vec![0; self.len()];
+        live.iter().for_each(|&register| uses[usize::from(register)] += 1);
+        for (register, instruction) in self.instructions.iter().enumerate().rev() {
+            if uses[register] > 0 {
+                instruction.operands.iter().for_each(|&operand| uses[usize::from(operand)] += 1);
+            }
+        }
+        uses
     }
 
     /// The earliest value that held the register of `value`.
@@ -120,13 +198,7 @@ impl Listing {
     /// The price of all that `live` needs, with the latency of the longest chain.
     /// An operand that is overwritten while it is still needed is copied first.
     pub fn bill(&self, live: &[Register], prices: &Prices<'_>) -> Bill {
-        let mut uses = vec![0; self.len()];
-        live.iter().for_each(|&register| uses[usize::from(register)] += 1);
-        for (register, instruction) in self.instructions.iter().enumerate().rev() {
-            if uses[register] > 0 {
-                instruction.operands.iter().for_each(|&operand| uses[usize::from(operand)] += 1);
-            }
-        }
+        let (mut uses, mut moves) = (self.uses(live), 0);
         let is_needed: Vec<bool> = uses.iter().map(|&count| count > 0).collect();
         // From here on, a use of a half is no use of the whole.
         for half in (0..self.len()).filter(|&half| is_needed[half]) {
@@ -135,7 +207,10 @@ impl Listing {
         let (mut total, mut ready, mut permutes) = (Price::default(), vec![0; self.len()], Vec::new());
         for (register, instruction) in self.instructions.iter().enumerate() {
             if let Some(whole) = self.whole_of(register as Register) {
-                ready[register] = if is_needed[register] { ready[usize::from(whole)] } else { 0 };
+                let maker =
+                    Some(self.maker(register as Register)).filter(|&maker| usize::from(maker) != register);
+                ready[register] =
+                    if is_needed[register] { ready[usize::from(maker.unwrap_or(whole))] } else { 0 };
                 continue;
             }
             if !is_needed[register] {
@@ -146,7 +221,7 @@ impl Listing {
             let splits = instruction.permute.is_some() && whole_of(0).is_some() && whole_of(0) == whole_of(1);
             let mut pay = |permute: Option<Permute>| {
                 let price = permute.map_or(Price::default(), |permute| prices.of(permute, instruction.size));
-                total = total + price;
+                (total, moves) = (total + price, moves + usize::from(permute == Some(Permute::Logic)));
                 price.latency
             };
             let mut start = 0;
@@ -170,6 +245,6 @@ impl Listing {
             );
         }
         permutes.sort();
-        Bill { price: Price { latency: ready.into_iter().max().unwrap_or(0), ..total }, permutes }
+        Bill { price: Price { latency: ready.into_iter().max().unwrap_or(0), ..total }, permutes, moves }
     }
 }

@@ -25,9 +25,21 @@ pub fn interleaved_runs(mask: &Constant, factor: usize) -> Option<Vec<usize>> {
     fits.then(|| (0..factor).map(run).collect()).flatten()
 }
 
-/// Whether `mask`, over lanes of `bits` bits, interleaves runs that fill registers.
-pub fn interleaves(mask: &Constant, bits: u32) -> bool {
+/// The first lanes of the runs, if `mask`, over lanes of `bits` bits, interleaves runs that fill registers.
+fn stored_runs(mask: &Constant, bits: u32) -> Option<Vec<usize>> {
     let mut factors =
         FACTORS.filter(|factor| (mask.ty().lane_count() / factor * bits as usize).is_multiple_of(64));
-    factors.any(|factor| interleaved_runs(mask, factor).is_some())
+    factors.find_map(|factor| interleaved_runs(mask, factor))
+}
+
+/// Whether LLVM makes a store of `mask` an `st2`, `st3` or `st4`.
+pub fn interleaves(mask: &Constant, bits: u32) -> bool {
+    stored_runs(mask, bits).is_some()
+}
+
+/// Whether it also needs no instruction to bring a run to the start of a register.
+pub fn interleaves_whole(mask: &Constant, bits: u32) -> bool {
+    let is_aligned = |start: &usize| (start * bits as usize).is_multiple_of(64);
+    stored_runs(mask, bits)
+        .is_some_and(|runs| mask.ty().lane_count() * bits as usize > 128 || runs.iter().all(is_aligned))
 }

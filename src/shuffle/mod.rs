@@ -1,16 +1,20 @@
 //! Chooses NEON instructions for shuffles, where stock `llc` would choose worse.
 //!
 //! A network of shuffles is traced to the source of each byte of its results. The search finds ways to make
-//! those from the declared permutes and from table look-ups. Each selection of ways is spelled as IR,
-//! checked byte by byte, and priced by the same model of `llc` as the network itself.
+//! those from the declared permutes and from table look-ups, and puts them in an e-graph. Extraction spells
+//! selections as IR, prices them by the same model of `llc` as the network itself, and checks each byte.
 
+mod alternatives;
+mod blend;
 mod butterfly;
 mod bytes;
 mod catalog;
 mod choices;
 mod graph;
+mod halves;
 mod interleave;
 mod listing;
+mod lookup;
 mod lowering;
 mod memory;
 mod network;

@@ -63,7 +63,7 @@ fn is_kept(function: &Function, id: Id, mask: &Constant) -> bool {
     // A splat may become part of a load or of a multiplication.
     mask.filled().is_uniform()
         || is_loaded && memory::deinterleaves(mask, source.ty.lane_count())
-        || info.is_stored && info.uses == 1 && memory::interleaves(mask, node.ty.width())
+        || info.is_stored && info.uses == 1 && memory::interleaves_whole(mask, node.ty.width())
         || interleave::runs(function, id).is_some()
 }
 

@@ -7,7 +7,7 @@ use super::interleave;
 use super::network::{self, Network};
 use super::prices::{Indices, Prices};
 use super::traced::Traced;
-use crate::cost::{Machine, Objective, Place};
+use crate::cost::{Architecture, Machine, Objective, Place};
 use crate::ir::function::{BlockId, Function, Origin, Replacement};
 use crate::ir::{Id, Node, Op};
 use crate::region::Flow;
@@ -51,11 +51,26 @@ fn is_shuffle(op: Op) -> bool {
     matches!(op, Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Insert)
 }
 
+/// Whether a rule's `change` makes a shuffle again of a chosen `sli` or `sri`.
+fn undoes_insert(change: &Change, function: &Function) -> bool {
+    let (Replacement::Term(term), Some(rewrite)) = (&change.edit.replacement, &change.rewrite) else {
+        return false;
+    };
+    let values = &function.values;
+    let is_fenced = |&id: &Id| values[id].op == Op::Bitcast && values[values[id].arg(0)].op == Op::Fence;
+    term.nodes().iter().any(|node| node.op == Op::Shuffle)
+        && rewrite
+            .values
+            .iter()
+            .any(|&id| values[id].op == Op::And && values[id].args().iter().any(is_fenced))
+}
+
 /// Adds the choices for a function to the `changes` that rules have found for it.
 ///
 /// Rules cannot see through a chosen sequence, so a network waits for the next round while they work on
 /// the code around it.
 pub fn add_changes(job: &Job<'_, '_>, catalog: &Catalog, changes: &mut Vec<Change>) {
+    changes.retain(|change| !undoes_insert(change, job.function));
     let mut choices =
         job.costs.machine().map_or_else(Vec::new, |machine| plan(job.function, machine, catalog));
     if choices.is_empty() {
@@ -104,6 +119,7 @@ pub fn plan(function: &Function, machine: &Machine, catalog: &Catalog) -> Vec<Ch
         };
         let indices = match place.in_loop && machine.objective == Objective::Cycles {
             true if network.roots.len() == 1 && is_alone() => Indices::Felt,
+            true if machine.target.architecture == Some(Architecture::Arm) && is_alone() => Indices::Alone,
             false if repeats[&(network.block, &traced.goals)] == 1 => indices_in_line(function, network),
             _ => Indices::Shared,
         };

@@ -3,8 +3,8 @@
 use std::ops::Add;
 
 use super::bytes;
-use crate::cost::{Architecture, Cost, Machine, Permute, Place, Price, UNIT};
-use crate::ir::Endian;
+use crate::cost::{Architecture, Cost, Form, Machine, Permute, Place, Price, UNIT, Variant};
+use crate::ir::{Endian, Op};
 
 /// For an instruction that a table leaves out.
 const UNMEASURED: Price = Price { latency: 3 * UNIT, throughput: UNIT, instructions: 1, bytes: 4 };
@@ -26,6 +26,8 @@ pub enum Indices {
     Shared,
     /// Before a loop that only moves data. It waits for memory, so a permute more costs it less than that load.
     Felt,
+    /// Before such a loop, where permutes are too slow for memory to hide. It waits to dispatch them.
+    Alone,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -69,11 +71,16 @@ impl<'m> Prices<'m> {
         let prices = Prices { machine, architecture: machine.target.architecture?, place, indices };
         let is_exposed =
             indices == Indices::Felt && prices.of(Permute::Ext, bytes::FULL).latency > HIDDEN_LATENCY;
-        Some(if is_exposed { Prices { indices: Indices::Shared, ..prices } } else { prices })
+        Some(if is_exposed { Prices { indices: Indices::Alone, ..prices } } else { prices })
     }
 
     pub fn is_arm(&self) -> bool {
         self.architecture == Architecture::Arm
+    }
+
+    /// Whether the network is all the vector work of its loop.
+    pub fn is_alone(&self) -> bool {
+        matches!(self.indices, Indices::Felt | Indices::Alone)
     }
 
     pub fn is_big_endian(&self) -> bool {
@@ -86,7 +93,8 @@ impl<'m> Prices<'m> {
         self.is_arm() && matches!(permute, Zip1 | Zip2 | Uzp1 | Uzp2 | Trn1 | Trn2)
     }
 
-    /// The price of an instruction with a result of `size` bytes. [`Permute::Logic`] is also a move.
+    /// The price of an instruction with a result of `size` bytes. [`Permute::Logic`] is also a move,
+    /// and [`Permute::Blend`] is `bsl`.
     pub fn of(&self, permute: Permute, size: usize) -> Price {
         use Permute::*;
         // The probes of second results may hold a move, which is not the instruction's fault.
@@ -97,9 +105,17 @@ impl<'m> Prices<'m> {
             Tbl1 | Tbl2 | Tbl3 | Tbl4 | Tbx1 | Tbx2 => (permute, 1),
             _ => (permute, 2),
         };
-        let price = self.machine.permute(row, bytes::vector(size, lane)).unwrap_or(UNMEASURED);
+        let ty = bytes::vector(size, lane);
+        let price = match permute {
+            Blend => self.machine.listed(Form::Operation(Op::Select, Variant::Plain), ty),
+            _ => self.machine.permute(row, ty),
+        };
+        let price = price.unwrap_or(UNMEASURED);
         match (permute, self.indices) {
-            (LoadConstant, Indices::Shared) => {
+            (LoadConstant, Indices::Alone) if self.is_arm() => {
+                Price { throughput: price.throughput / HOISTED, ..Price::default() }
+            }
+            (LoadConstant, Indices::Shared | Indices::Alone) => {
                 Price { throughput: (price.latency + price.throughput) / HOISTED, ..Price::default() }
             }
             (LoadConstant, Indices::Felt) => Price {
@@ -108,10 +124,14 @@ impl<'m> Prices<'m> {
                 instructions: 1,
                 ..price
             },
-            (Zero, Indices::Shared | Indices::Felt) => {
+            (Zero, Indices::Shared | Indices::Felt | Indices::Alone) => {
                 Price { throughput: price.throughput / HOISTED, ..Price::default() }
             }
             (LoadConstant | Zero, Indices::Overlapped) => Price { latency: 0, ..price },
+            // Its two micro-operations are dispatched together, which leaves a slot empty.
+            (_, Indices::Alone) if self.has_two_results(permute) => {
+                Price { throughput: price.throughput * 7 / 5, ..price }
+            }
             _ => price,
         }
     }
@@ -119,8 +139,9 @@ impl<'m> Prices<'m> {
     pub fn weigh(&self, price: Price) -> Cost {
         // With no other work to fill the time, latency counts for more.
         let latency = match self.indices {
-            Indices::Awaited => price.latency * 2,
+            Indices::Awaited => price.latency * 4,
             Indices::Felt => price.latency * 5 / 2,
+            Indices::Alone if self.is_arm() => price.latency / 3,
             _ => price.latency,
         };
         self.machine.weigh(Price { latency, ..price }, self.place)

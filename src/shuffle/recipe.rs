@@ -2,39 +2,43 @@
 
 use std::rc::Rc;
 
-use super::bytes::{self, Byte, Bytes, FULL, HALF, Register};
+use smallvec::SmallVec;
+
+use super::bytes::{Byte, Bytes, FULL, HALF, Register};
 use super::catalog::Step;
 use super::prices::{Estimate, Prices};
-use crate::cost::Permute;
+use crate::cost::{Cost, Permute};
 
-/// An index that is past every table.
-const OUTSIDE: u8 = 255;
+/// The indices of a look-up.
+pub type Indices = SmallVec<[u8; FULL]>;
 
-#[derive(Debug)]
-pub enum Recipe<'c> {
+/// What makes a register from others.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Move<'c> {
     Source(Register),
     /// So many bytes of zeros.
     Zero(usize),
     /// The low or the high half of a Q register.
-    Half(Rc<Recipe<'c>>, bool),
+    Half(bool),
     /// A Q register from one or two D registers.
-    Join(Rc<Recipe<'c>>, Option<Rc<Recipe<'c>>>),
-    Step(&'c Step, Rc<Recipe<'c>>, Option<Rc<Recipe<'c>>>),
+    Join,
+    /// The operand, which LLVM has to hold in one register here.
+    Fence,
+    Step(&'c Step),
     /// A look-up in one or two Q registers.
-    Lookup(Rc<Recipe<'c>>, Option<Rc<Recipe<'c>>>, Vec<u8>),
+    Lookup(Indices),
     /// A look-up in the second operand, into the first.
-    LookupInto(Rc<Recipe<'c>>, Rc<Recipe<'c>>, Vec<u8>),
+    LookupInto(Indices),
+    /// The bytes of the first operand whose bits are set, in each half, and the second's or zeros elsewhere.
+    Blend(u8),
+    /// Any one of its operands.
+    Either,
 }
 
-impl Recipe<'_> {
-    /// Whether its result takes over the register of an operand.
-    pub fn overwrites(&self, prices: &Prices<'_>) -> bool {
-        match self {
-            Recipe::Step(step, ..) => step.permute == Permute::Ins || prices.has_two_results(step.permute),
-            Recipe::Join(low, high) => high.iter().chain([low]).any(|half| half.overwrites(prices)),
-            _ => false,
-        }
-    }
+#[derive(Debug)]
+pub struct Recipe<'c> {
+    pub last: Move<'c>,
+    pub operands: SmallVec<[Way<'c>; 2]>,
 }
 
 /// A recipe, and about what it costs.
@@ -45,82 +49,67 @@ pub struct Way<'c> {
 }
 
 impl<'c> Way<'c> {
-    pub fn new(recipe: Recipe<'c>, estimate: Estimate) -> Way<'c> {
-        Way { recipe: Rc::new(recipe), estimate }
+    /// `last`, which costs `own`, after its operands, which are made side by side.
+    pub fn new(last: Move<'c>, own: Estimate, operands: impl IntoIterator<Item = Way<'c>>) -> Way<'c> {
+        let operands: SmallVec<[Way; 2]> = operands.into_iter().collect();
+        let before = operands.iter().fold(Estimate::default(), |all, way| all.beside(way.estimate));
+        Way { recipe: Rc::new(Recipe { last, operands }), estimate: before + own }
     }
 
-    pub fn free(recipe: Recipe<'c>) -> Way<'c> {
-        Way::new(recipe, Estimate::default())
+    pub fn free(last: Move<'c>, operands: impl IntoIterator<Item = Way<'c>>) -> Way<'c> {
+        Way::new(last, Estimate::default(), operands)
     }
 
     pub fn source(register: Register) -> Way<'c> {
-        Way::free(Recipe::Source(register))
+        Way::free(Move::Source(register), None)
+    }
+
+    /// A choice among those of `ways` that are not far dearer than the cheapest, which comes first.
+    pub fn either(mut ways: Vec<Way<'c>>) -> Option<Way<'c>> {
+        ways.sort_by_key(Way::cost);
+        let estimate = ways.first()?.estimate;
+        ways.retain(|way| way.cost() <= 2 * estimate.total());
+        if ways.len() == 1 { ways.pop() } else { Some(Way { estimate, ..Way::free(Move::Either, ways) }) }
     }
 
     /// A value of `size` bytes as a Q register.
     pub fn full(self, size: usize) -> Way<'c> {
-        if size == HALF { self.join(None) } else { self }
+        if size == HALF { Way::free(Move::Join, [self]) } else { self }
     }
 
-    pub fn cost(&self) -> u32 {
+    pub fn cost(&self) -> Cost {
         self.estimate.total()
     }
 
     pub fn half(self, high: bool) -> Way<'c> {
-        Way::new(Recipe::Half(self.recipe, high), self.estimate)
-    }
-
-    pub fn join(self, high: Option<Way<'c>>) -> Way<'c> {
-        let estimate = high.as_ref().map_or(self.estimate, |high| high.estimate.beside(self.estimate));
-        Way::new(Recipe::Join(self.recipe, high.map(|high| high.recipe)), estimate)
-    }
-
-    /// One `tbl` for the first two tables and a `tbx` for each further one. `sizes` are those of the sources.
-    pub fn by_lookup(
-        goal: &[Byte],
-        sizes: &[usize],
-        prices: &Prices<'_>,
-        source: &dyn Fn(Register) -> Way<'c>,
-    ) -> Way<'c> {
-        if prices.is_arm() && goal.len() == FULL {
-            let [low, high] =
-                [&goal[..HALF], &goal[HALF..]].map(|half| Way::by_lookup(half, sizes, prices, source));
-            return low.join(Some(high));
+        match (&self.recipe.last, &self.recipe.operands[..]) {
+            (Move::Join, [low]) if !high => low.clone(),
+            _ => Way::free(Move::Half(high), [self]),
         }
-        let mut sources = bytes::registers(goal);
-        sources.sort();
-        // ARMv7 takes any two neighbouring D registers for a table.
-        let are_small = sources.iter().all(|&source| sizes[usize::from(source)] == HALF);
-        let tables: Vec<&[Register]> =
-            sources.chunks(if prices.is_arm() && are_small { 2 } else { 1 }).collect();
-        let table = |registers: &&[Register]| match **registers {
-            [low, high] => source(low).join(Some(source(high))).recipe,
-            _ => source(registers[0]).full(sizes[usize::from(registers[0])]).recipe,
+    }
+
+    /// Halves of other registers are fenced, or LLVM would make a shuffle of those registers.
+    pub fn join(self, high: Way<'c>) -> Way<'c> {
+        let fenced = |way: Way<'c>| match way.recipe.last {
+            Move::Half(_) => Way::free(Move::Fence, [way]),
+            _ => way,
         };
-        let indices = |tables: &[&[Register]]| -> Vec<u8> {
-            let index = |byte: &Byte| {
-                let Byte::At(source, at) = *byte else { return None };
-                let start = |(number, table): (usize, &&[Register])| {
-                    Some(number * FULL + table.iter().position(|&register| register == source)? * HALF)
-                };
-                Some(tables.iter().enumerate().find_map(start)? as u8 + at)
-            };
-            goal.iter().map(|byte| index(byte).unwrap_or(OUTSIDE)).collect()
-        };
-        let (first, rest) = tables.split_at(tables.len().min(2));
-        let Some(low) = first.first() else { return Way::free(Recipe::Zero(goal.len())) };
-        let load = prices.estimate(Permute::LoadConstant, goal.len());
-        let estimate = |indices: &[u8], is_into: bool| {
-            let tables = prices.tables(indices.iter().map(|&index| index.into()), 2 * FULL);
-            prices.estimate(super::prices::lookup(tables, is_into), goal.len())
-        };
-        let (picked, high) = (indices(first), first.get(1).map(table));
-        let cost = load + estimate(&picked, false);
-        rest.iter().fold(Way::new(Recipe::Lookup(table(low), high, picked), cost), |way, next| {
-            let picked = indices(&[next]);
-            let cost = way.estimate.beside(load) + estimate(&picked, true);
-            Way::new(Recipe::LookupInto(way.recipe, table(next), picked), cost)
-        })
+        Way::free(Move::Join, [self, high].map(fenced))
+    }
+
+    /// The same steps, with `stand_in` wherever they read `source`.
+    pub fn reading(&self, source: Register, stand_in: &Way<'c>) -> Way<'c> {
+        if self.recipe.last == Move::Source(source) {
+            return stand_in.clone();
+        }
+        let operands = self.recipe.operands.iter().map(|operand| operand.reading(source, stand_in));
+        Way { estimate: self.estimate, ..Way::free(self.recipe.last.clone(), operands) }
+    }
+
+    /// Whether any of its steps takes over the register of an operand.
+    pub fn overwrites(&self, prices: &Prices<'_>) -> bool {
+        matches!(self.recipe.last, Move::Step(step) if matches!(step.permute, Permute::Ins | Permute::ShiftInsert) || prices.has_two_results(step.permute))
+            || self.recipe.operands.iter().any(|operand| operand.overwrites(prices))
     }
 }
 

@@ -69,7 +69,7 @@ pub fn widened(mask: &[Option<usize>]) -> Option<Mask> {
 }
 
 /// A shift of lanes of `group` bytes, by `by` bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shift {
     pub op: Op,
     pub group: usize,
@@ -86,4 +86,25 @@ pub fn shift(mask: &[Option<usize>], lane: usize) -> Option<Shift> {
     };
     let group = [2, 4, 8].into_iter().find(fits)?;
     Some(Shift { op, group: group * lane, by: from.abs_diff(to) * lane })
+}
+
+/// The shift of the second operand, if the lanes that it clears keep the first's: `sli` and `sri`.
+pub fn shift_and_insert(mask: &[Option<usize>], lane: usize) -> Option<Shift> {
+    let moved = |(to, from): (usize, &Option<usize>)| match (*from)? {
+        from if from == to => Some(None),
+        from => from.checked_sub(mask.len()).map(Some),
+    };
+    shift(&mask.iter().enumerate().map(moved).collect::<Option<Mask>>()?, lane)
+}
+
+/// The shift right after which `mask` packs the low half of each lane into the low half of a register,
+/// and leaves the rest clear: `xtn` and `shrn`.
+pub fn narrowing(mask: &[Option<usize>], lane: usize) -> Option<Shift> {
+    let (by, half) = ((*mask.first()?)?, mask.len() / 2);
+    let fits = |&kept: &usize| {
+        let origin = |to: usize| (to < half).then_some(to / kept * 2 * kept + to % kept + by);
+        kept * lane <= 4 && by <= kept && (0..mask.len()).all(|to| mask[to] == origin(to))
+    };
+    let kept = [1, 2, 4].into_iter().find(fits).filter(|_| mask.len() * lane == 16)?;
+    Some(Shift { op: Op::LShr, group: 2 * kept * lane, by: by * lane })
 }

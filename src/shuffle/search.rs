@@ -3,21 +3,21 @@
 //! A step is undone by putting each wanted lane where the step would take it from. Lanes that
 //! nothing takes stay free, so that each step back leaves an easier goal.
 
-use super::bytes::{Byte, FULL};
-use super::catalog::{Entry, FEW_LANES, Index, SECOND, Shape, ZEROS};
+use super::bytes::{Byte, FULL, HALF};
+use super::catalog::{Entry, FEW_LANES, Index, SECOND, Shape, Spelling, ZEROS};
 use super::prices::{Estimate, Prices};
-use super::recipe::{Recipe, Way};
+use super::recipe::{Move, Way};
 use crate::cost::{Cost, Permute};
 
 /// The longest chain that is tried. A look-up beats any longer one.
 pub const DEPTH: u32 = 3;
 
-const ANY: u16 = u16::MAX;
-const ZERO: u16 = ANY - 1;
+pub const ANY: u16 = u16::MAX;
+pub const ZERO: u16 = ANY - 1;
 
 /// For each lane, sixteen times its source plus its lane there, or [`ZERO`] or [`ANY`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Goal([u16; FULL]);
+pub struct Goal(pub [u16; FULL]);
 
 impl Goal {
     pub const FREE: Goal = Goal([ANY; FULL]);
@@ -35,11 +35,26 @@ impl Goal {
         self.0.iter().filter(|&&lane| lane < ZERO).fold(0, |set, lane| set | 1 << (lane >> 4))
     }
 
+    /// Whether a dozen lanes or more show no trace of a pattern. A few steps leave one: at some distance, a
+    /// third of all pairs of lanes come from lanes that are equally far apart.
+    fn is_scattered(&self) -> bool {
+        let has_pattern = |distance: usize| {
+            let pairs = self.0.iter().zip(&self.0[distance..]).filter(|(a, b)| **a.max(b) < ZERO);
+            let (mut counts, mut total) = ([0u8; 64], 0);
+            for (a, b) in pairs {
+                counts[usize::from(b.wrapping_sub(*a)) % counts.len()] += 1;
+                total += 1;
+            }
+            counts.iter().max().is_some_and(|most| 3 * most > total)
+        };
+        self.0.iter().filter(|&&lane| lane < ZERO).count() >= 12 && ![1, 2, 4, 8].into_iter().any(has_pattern)
+    }
+
     /// Adds to `operands` what `entry` needs of them to give this goal. `false` if nothing will do.
     pub fn undo(&self, entry: &Entry, count: usize, operands: &mut [Goal; 2]) -> bool {
         self.0[..count].iter().zip(entry.lanes).all(|(&wanted, from)| {
-            if wanted == ANY || from == ZEROS {
-                return wanted >= ZERO;
+            if wanted == ANY || from >= ZEROS {
+                return wanted == ANY || wanted == ZERO && from == ZEROS;
             }
             let old = std::mem::replace(
                 &mut operands[usize::from(from >= SECOND)].0[usize::from(from % SECOND)],
@@ -69,12 +84,21 @@ pub enum Copies {
     Always,
 }
 
+/// No step or one, on sources or, for [`ANY`], on zeros.
+#[derive(Clone, Copy)]
+pub struct Shortcut<'c> {
+    entry: Option<&'c Entry>,
+    operands: [u16; 2],
+}
+
 pub struct Search<'c, 's> {
     pub index: &'c Index,
     source: &'s dyn Fn(u16) -> Way<'c>,
     /// By [`Permute`], for the form with one operand and for that with two.
     steps: [[Estimate; 2]; Permute::ALL.len()],
-    zero: Estimate,
+    /// A constant that fits in its instruction.
+    pub immediate: Estimate,
+
     /// No step that lanes of a source can go through again and again costs less.
     cheapest: Cost,
 }
@@ -89,21 +113,30 @@ impl<'c, 's> Search<'c, 's> {
         use Permute::*;
         let Shape { size, .. } = index.shape;
         let (copy, mut steps) = (prices.estimate(Logic, size), [[Estimate::default(); 2]; _]);
-        for permute in [Zip1, Zip2, Uzp1, Uzp2, Trn1, Trn2, Ext, Rev, Dup, Ins, Shift] {
+        for permute in
+            [Zip1, Zip2, Uzp1, Uzp2, Trn1, Trn2, Ext, Rev, Dup, Ins, Shift, ShiftInsert, Logic, Blend]
+        {
             let step = prices.estimate(permute, size);
             // A step on one value that overwrites two needs a copy in any case.
-            let parts = if copies == Copies::Always { 1 } else { 4 };
-            let chance = Estimate { path: copy.path / parts + 1, work: copy.work / parts };
+            let quarters = if copies == Copies::Always { 6 } else { 1 };
+            let chance = Estimate { path: copy.path * quarters / 4 + 1, work: copy.work * quarters / 4 };
             steps[permute as usize] = match permute {
-                _ if prices.has_two_results(permute) => [step + copy, step + chance],
-                Ins => [step + chance; 2],
+                _ if prices.has_two_results(permute) => [step + copy + chance, step + chance],
+                Ins | ShiftInsert => [step + chance; 2],
                 _ => [step; 2],
             };
         }
+        for permute in [Narrow, NarrowHigh] {
+            steps[permute as usize] = [prices.estimate(permute, size / 2); 2];
+        }
         steps[Concat as usize] = [copy.beside(copy); 2];
         let cheapest =
-            [Ext, Shift].map(|permute| steps[permute as usize][1].total()).into_iter().min().unwrap_or(0);
-        Search { index, source, steps, zero: prices.estimate(Zero, size), cheapest }
+            [Ext, Shift].map(|permute| steps[permute as usize][0].total()).into_iter().min().unwrap_or(0);
+        Search { index, source, steps, immediate: prices.estimate(Zero, size), cheapest }
+    }
+
+    pub fn estimate_of(&self, permute: Permute) -> Estimate {
+        self.steps[permute as usize][0]
     }
 
     pub fn estimate(&self, entry: &Entry) -> Estimate {
@@ -111,12 +144,12 @@ impl<'c, 's> Search<'c, 's> {
     }
 
     pub fn apply(&self, entry: &'c Entry, a: Way<'c>, b: Option<Way<'c>>) -> Way<'c> {
-        let operands = b.as_ref().map_or(a.estimate, |b| b.estimate.beside(a.estimate));
-        let recipe = match b {
-            Some(b) if entry.is_swapped => Recipe::Step(&entry.step, b.recipe, Some(a.recipe)),
-            b => Recipe::Step(&entry.step, a.recipe, b.map(|b| b.recipe)),
+        let operands = match b {
+            Some(b) if entry.is_swapped => [Some(b), Some(a)],
+            b => [Some(a), b],
         };
-        Way::new(recipe, operands + self.estimate(entry))
+        let way = Way::new(Move::Step(&entry.step), self.estimate(entry), operands.into_iter().flatten());
+        if matches!(entry.step.spelling, Spelling::Narrow(_)) { way.full(HALF) } else { way }
     }
 
     /// The cheapest way that costs less than `limit`, with chains of at most `depth` steps.
@@ -135,6 +168,22 @@ impl<'c, 's> Search<'c, 's> {
 
     /// The way that takes no step or one.
     pub fn direct(&self, goal: &Goal) -> Option<Way<'c>> {
+        self.shortcut(goal).map(|shortcut| self.take(shortcut))
+    }
+
+    fn take(&self, Shortcut { entry, operands: [a, b] }: Shortcut<'c>) -> Way<'c> {
+        let operand = |source: u16| match source {
+            ANY => Way::new(Move::Zero(self.index.shape.size), self.immediate, None),
+            source => (self.source)(source),
+        };
+        match entry {
+            Some(entry) => self.apply(entry, operand(a), entry.is_binary.then(|| operand(b))),
+            None => operand(a),
+        }
+    }
+
+    /// What [`Search::direct`] would do. Most such ways are dropped again, so it is not built yet.
+    pub fn shortcut(&self, goal: &Goal) -> Option<Shortcut<'c>> {
         let (count, mut sources) = (self.index.shape.lanes(), [ANY; 2]);
         let (mut wanted, mut wanted_count) = ([(0, 0); FULL], 0);
         let (mut zeros, mut stays) = (0u32, true);
@@ -149,11 +198,11 @@ impl<'c, 's> Search<'c, 's> {
             stays &= wanted[wanted_count].1 == to as u8;
             wanted_count += 1;
         }
-        let zero = || Way::new(Recipe::Zero(self.index.shape.size), self.zero);
         let is_unary = zeros == 0 && sources[1] == ANY;
         match sources {
-            [ANY, _] => return Some(zero()),
-            [source, _] if is_unary && stays => return Some((self.source)(source)),
+            [source, _] if source == ANY || is_unary && stays => {
+                return Some(Shortcut { entry: None, operands: sources });
+            }
             [_, second] if second != ANY && zeros != 0 => return None,
             _ => {}
         }
@@ -166,20 +215,18 @@ impl<'c, 's> Search<'c, 's> {
             let Some(set) = wanted[..wanted_count].iter().try_fold(all, narrow) else { continue };
             let set = members(zeros.into()).fold(set, |set, to| set & word.clears[to]);
             for entry in members(set).map(|bit| &entries[bit]) {
-                let operand = if zeros != 0 && entry.is_binary { self.zero.total() } else { 0 };
+                let operand = if zeros != 0 && entry.is_binary { self.immediate.total() } else { 0 };
                 let cost = self.estimate(entry).total() + operand;
                 best = best.filter(|best| best.0 <= cost).or(Some((cost, entry)));
             }
         }
-        let (_, entry) = best?;
-        let second = entry.is_binary.then(|| if zeros != 0 { zero() } else { (self.source)(sources[1]) });
-        Some(self.apply(entry, (self.source)(sources[0]), second))
+        Some(Shortcut { entry: Some(best?.1), operands: sources })
     }
 
     /// Tries each step as the last. At least one of its operands has to be direct.
     fn composed(&self, goal: &Goal, depth: u32, mut limit: Cost) -> Option<Way<'c>> {
         let (count, mut best) = (self.index.shape.lanes(), None);
-        if goal.sources().count_ones() > 2 * depth {
+        if goal.sources().count_ones() > 2 * depth || goal.is_scattered() {
             return None;
         }
         for entry in self.index.lasts.iter().map(|&at| &self.index.entries[at]) {
@@ -195,12 +242,13 @@ impl<'c, 's> Search<'c, 's> {
             }
             let [a, b] = &operands;
             let deeper = |goal| (depth > 2).then(|| self.composed(goal, depth - 1, limit - step)).flatten();
-            let found = match self.direct(a) {
+            let found = match self.shortcut(a) {
                 _ if entry.is_binary && *b == Goal::FREE => None,
                 None if depth == 2 => None,
-                first if !entry.is_binary => first.or_else(|| deeper(a)).map(|a| (a, None)),
-                Some(a) => self.direct(b).or_else(|| deeper(b)).map(|b| (a, Some(b))),
-                None => self.direct(b).and_then(|b| Some((deeper(a)?, Some(b)))),
+                Some(a) if !entry.is_binary => Some((self.take(a), None)),
+                None if !entry.is_binary => deeper(a).map(|a| (a, None)),
+                Some(a) => self.direct(b).or_else(|| deeper(b)).map(|b| (self.take(a), Some(b))),
+                None => self.shortcut(b).and_then(|b| Some((deeper(a)?, Some(self.take(b))))),
             };
             if let Some(way) = found.map(|(a, b)| self.apply(entry, a, b)).filter(|way| way.cost() < limit) {
                 (limit, best) = (way.cost(), Some(way));

@@ -3,40 +3,54 @@
 //! Left alone, LLVM merges two shuffles into one and forgets the lanes that nothing reads, and then may
 //! fail to see the instruction in what is left. So a step whose result another shuffle reads is fenced.
 
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
 
+use super::alternatives::Selection;
 use super::bytes::{self, FULL, HALF, Register};
-use super::catalog::Step;
+use super::catalog::{Spelling, Step};
 use super::graph::Graph;
 use super::memory;
-use super::recipe::{Recipe, Way};
-use crate::ir::{Constant, Id, Node, Op, Term, Type};
+use super::recipe::Move;
+use super::recognize::Shift;
+use crate::ir::{Constant, Id, Node, Op, Term, Type, low_bits};
 
 pub struct Speller<'a, 'c> {
     leaves: &'a [Type],
     term: Term,
     nodes: FxHashMap<Node, Id>,
     constants: FxHashMap<Constant, Id>,
-    recipes: FxHashMap<*const Recipe<'c>, Id>,
+    selection: &'a Selection<'a, 'c>,
+    /// The value of each node of the selection that has been spelled.
+    values: Vec<Option<Id>>,
     /// The name of each instruction, by its node.
-    names: Vec<(Id, String)>,
+    names: Vec<(Id, Name<'c>)>,
 }
 
 /// IR for the results of a network.
-pub struct Spelled {
+pub struct Spelled<'c> {
     pub graph: Graph,
-    pub names: Vec<(Id, String)>,
+    pub names: Vec<(Id, Name<'c>)>,
+}
+
+/// What an instruction is called, and the width of its lanes if that is no part of the name.
+#[derive(Clone, Copy)]
+pub struct Name<'c>(&'c str, Option<usize>);
+
+impl std::fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.0)?;
+        self.1.map_or(Ok(()), |bits| write!(f, ".{bits}"))
+    }
 }
 
 /// Results of the types `results`, from a way for each of their registers in turn.
-pub fn spell(leaves: &[Type], results: &[Type], ways: &[Way<'_>]) -> Spelled {
-    let (term, nodes, constants, recipes, names) = Default::default();
-    let (mut speller, mut ways) = (Speller { leaves, term, nodes, constants, recipes, names }, ways.iter());
+pub fn spell<'c>(leaves: &[Type], results: &[Type], selection: &Selection<'_, 'c>) -> Spelled<'c> {
+    let ((term, nodes, constants, names), values) = (Default::default(), vec![None; selection.len()]);
+    let mut speller = Speller { leaves, term, nodes, constants, selection, values, names };
+    let mut roots = selection.roots.iter();
     let result = |&ty: &Type| {
-        let parts = ways.by_ref().take(bytes::size(ty).div_ceil(FULL));
-        let parts: Vec<Id> = parts.map(|way| speller.recipe(&way.recipe)).collect();
+        let parts = roots.by_ref().take(bytes::size(ty).div_ceil(FULL));
+        let parts: Vec<Id> = parts.map(|&root| speller.way(root)).collect();
         let mut whole = speller.concatenate(&parts, bytes::lane_size(ty));
         if speller.could_become_store(whole, ty) {
             whole = speller.operand(whole, bytes::lane_size(ty));
@@ -63,7 +77,10 @@ impl<'c> Speller<'_, 'c> {
         match self.term[value] {
             node if node.ty == ty => value,
             node if node.op == Op::Bitcast => self.cast(node.arg(0), ty),
-            node if node.op == Op::Const => self.constant(Constant::splat(ty, 0)),
+            node if node.op == Op::Const => {
+                let constant = self.term.constant(value).map(|constant| bytes::reread(constant, ty));
+                self.constant(constant.expect("the node is a constant"))
+            }
             _ => self.node(Node::new(Op::Bitcast, ty, &[value])),
         }
     }
@@ -79,13 +96,17 @@ impl<'c> Speller<'_, 'c> {
 
     /// An operand of a shuffle, in lanes of `lane` bytes.
     fn operand(&mut self, mut value: Id, lane: usize) -> Id {
-        let node = self.term[value];
-        if !matches!(node.op, Op::Lookup | Op::LookupInto) && self.names.iter().any(|name| name.0 == value) {
-            let floats = Type::float(32).with_lanes((bytes::size(node.ty) / 4) as u16);
-            value = self.cast(value, floats);
-            value = self.node(Node::new(Op::Fence, floats, &[value]));
+        let is_lookup = matches!(self.term[value].op, Op::Lookup | Op::LookupInto);
+        if !is_lookup && self.names.iter().any(|name| name.0 == value) {
+            value = self.fence(value);
         }
         self.in_lanes(value, lane)
+    }
+
+    fn fence(&mut self, value: Id) -> Id {
+        let floats = Type::float(32).with_lanes((bytes::size(self.term[value].ty) / 4) as u16);
+        let value = self.cast(value, floats);
+        self.node(Node::new(Op::Fence, floats, &[value]))
     }
 
     /// A stored `zip` would become an `st2` of halves, which is slower.
@@ -131,24 +152,66 @@ impl<'c> Speller<'_, 'c> {
         if bytes::size(ty) > FULL { self.slice(input, start, FULL, bytes::lane_size(ty)) } else { input }
     }
 
-    fn named(&mut self, value: Id, name: impl FnOnce() -> String) -> Id {
+    fn named(&mut self, value: Id, name: Name<'c>) -> Id {
         if self.names.iter().all(|name| name.0 != value) {
-            self.names.push((value, name()));
+            self.names.push((value, name));
         }
         value
     }
 
-    fn step(&mut self, step: &Step, a: Id, b: Option<Id>) -> Id {
-        if let Some(shift) = step.shift {
-            let a = self.operand(a, shift.group);
-            let ty = self.term[a].ty;
-            let by = self.constant(Constant::splat(ty, 8 * shift.by as u128));
-            let shifted = self.node(Node::new(shift.op, ty, &[a, by]));
-            return self.named(shifted, || step.name.clone());
-        }
-        let (a, b) = (self.operand(a, step.shape.lane), b.map(|b| self.operand(b, step.shape.lane)));
-        let shuffled = self.shuffle(a, b, step.mask.iter().copied());
-        self.named(shuffled, || format!("{}.{}", step.name, 8 * step.shape.lane))
+    fn binary(&mut self, op: Op, a: Id, b: Id) -> Id {
+        self.node(Node::new(op, self.term[a].ty, &[a, b]))
+    }
+
+    fn with_constant(&mut self, op: Op, a: Id, bits: u128) -> Id {
+        let constant = self.constant(Constant::splat(self.term[a].ty, bits));
+        self.binary(op, a, constant)
+    }
+
+    fn shift(&mut self, value: Id, shift: Shift) -> Id {
+        let value = self.operand(value, shift.group);
+        if shift.by == 0 { value } else { self.with_constant(shift.op, value, 8 * shift.by as u128) }
+    }
+
+    fn step(&mut self, step: &'c Step, a: Id, b: Option<Id>) -> Id {
+        let value = match step.spelling {
+            Spelling::Shuffle => {
+                let (a, b) = (self.operand(a, step.shape.lane), b.map(|b| self.operand(b, step.shape.lane)));
+                self.shuffle(a, b, step.mask.iter().copied())
+            }
+            Spelling::Shift(shift) => self.shift(a, shift),
+            Spelling::ShiftAndInsert(shift) => {
+                // The fence tells the step from code that rules may turn into a shuffle.
+                let (kept, shifted) = (self.fence(a), self.shift(b.unwrap_or(a), shift));
+                let kept = self.in_lanes(kept, shift.group);
+                let start = if shift.op == Op::Shl { 0 } else { 8 * (shift.group - shift.by) };
+                let kept = self.with_constant(Op::And, kept, low_bits(8 * shift.by as u32) << start);
+                self.binary(Op::Or, kept, shifted)
+            }
+            Spelling::Narrow(shift) => {
+                let shifted = self.shift(a, shift);
+                self.node(Node::new(Op::Trunc, bytes::vector(HALF, shift.group / 2), &[shifted]))
+            }
+        };
+        self.named(
+            value,
+            Name(&step.name, (step.spelling == Spelling::Shuffle).then_some(8 * step.shape.lane)),
+        )
+    }
+
+    /// The mask is fenced, or else rules and LLVM would see a shuffle again.
+    fn blend(&mut self, mask: u8, a: Id, b: Option<Id>) -> Id {
+        let (ty, a) = (bytes::vector(bytes::size(self.term[a].ty), 4), self.operand(a, 4));
+        let mask = (0..bytes::size(ty)).map(|byte| Some(u128::from(mask >> (byte % HALF) & 1) * 0xff));
+        let mask = self.constant(Constant::from_lanes(bytes::vector(bytes::size(ty), 1), mask));
+        let mask = self.fence(mask);
+        let mask = self.cast(mask, ty);
+        let kept = self.binary(Op::And, a, mask);
+        let Some(b) = b else { return self.named(kept, Name("and", None)) };
+        let (b, rest) = (self.operand(b, 4), self.with_constant(Op::Xor, mask, u32::MAX.into()));
+        let rest = self.binary(Op::And, b, rest);
+        let both = self.binary(Op::Or, kept, rest);
+        self.named(both, Name("bsl", None))
     }
 
     fn look_up(&mut self, op: Op, a: Id, b: Option<Id>, indices: &[u8]) -> Id {
@@ -160,39 +223,28 @@ impl<'c> Speller<'_, 'c> {
         let indices =
             self.constant(Constant::from_lanes(ty, indices.iter().map(|&index| Some(index.into()))));
         let found = self.node(Node::new(op, ty, &[a, b, indices]));
-        self.named(found, || if op == Op::Lookup { "tbl" } else { "tbx" }.into())
+        self.named(found, Name(if op == Op::Lookup { "tbl" } else { "tbx" }, None))
     }
 
-    fn recipe(&mut self, recipe: &Rc<Recipe<'c>>) -> Id {
-        if let Some(&known) = self.recipes.get(&Rc::as_ptr(recipe)) {
+    fn way(&mut self, id: Id) -> Id {
+        let (id, node) = self.selection.node(id);
+        if let Some(known) = self.values[usize::from(id)] {
             return known;
         }
-        let mut both = |a, b: Option<_>| (self.recipe(a), b.map(|b| self.recipe(b)));
-        let value = match &**recipe {
-            Recipe::Source(register) => self.source(*register),
-            Recipe::Zero(size) => self.constant(Constant::splat(bytes::vector(*size, 1), 0)),
-            Recipe::Half(whole, high) => {
-                let whole = self.recipe(whole);
-                self.slice(whole, usize::from(*high) * HALF, HALF, self.lane(whole))
-            }
-            Recipe::Join(low, high) => match both(low, high.as_ref()) {
-                (low, Some(high)) => self.concatenate(&[low, high], self.lane(low)),
-                (low, None) => self.slice(low, 0, FULL, self.lane(low)),
-            },
-            Recipe::Step(step, a, b) => {
-                let (a, b) = both(a, b.as_ref());
-                self.step(step, a, b)
-            }
-            Recipe::Lookup(a, b, indices) => {
-                let (a, b) = both(a, b.as_ref());
-                self.look_up(Op::Lookup, a, b, indices)
-            }
-            Recipe::LookupInto(kept, table, indices) => {
-                let (kept, table) = both(kept, Some(table));
-                self.look_up(Op::LookupInto, kept, table, indices)
-            }
+        let [a, b] = [0, 1].map(|at| node.operands.get(at).map(|&operand| self.way(operand)));
+        let value = match (&node.last, a, b) {
+            (&Move::Source(register), ..) => self.source(register),
+            (&Move::Zero(size), ..) => self.constant(Constant::splat(bytes::vector(size, 1), 0)),
+            (&Move::Half(high), Some(a), _) => self.slice(a, usize::from(high) * HALF, HALF, self.lane(a)),
+            (Move::Join, Some(low), Some(high)) => self.concatenate(&[low, high], self.lane(low)),
+            (Move::Join, Some(low), None) => self.slice(low, 0, FULL, self.lane(low)),
+            (Move::Fence, Some(a), _) => self.fence(a),
+            (Move::Step(step), Some(a), b) => self.step(step, a, b),
+            (Move::Lookup(indices), Some(a), b) => self.look_up(Op::Lookup, a, b, indices),
+            (Move::LookupInto(indices), Some(a), b) => self.look_up(Op::LookupInto, a, b, indices),
+            (&Move::Blend(mask), Some(a), b) => self.blend(mask, a, b),
+            (Move::Either, ..) | (_, None, _) => unreachable!("a selection has each choice and each operand"),
         };
-        self.recipes.insert(Rc::as_ptr(recipe), value);
-        value
+        *self.values[usize::from(id)].insert(value)
     }
 }

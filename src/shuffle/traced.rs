@@ -1,10 +1,13 @@
 //! One network: what it computes, and the cheapest sequence that computes the same.
 
+use super::alternatives::{Alternatives, Selection};
 use super::bytes::{self, Byte, Bytes, FULL, HALF};
 use super::catalog::Catalog;
 use super::choices::Chooser;
+use super::graph::Ends;
+use super::listing::Bill;
 use super::network::Network;
-use super::prices::{Indices, Prices};
+use super::prices::Prices;
 use super::recipe::Way;
 use super::spell::{Spelled, spell};
 use crate::Change;
@@ -40,8 +43,9 @@ impl<'f> Traced<'f> {
     /// A change for each root, if there is a cheaper sequence.
     pub fn improve(&self, prices: Prices<'_>, catalog: &Catalog) -> Option<Vec<Change>> {
         let registers: Vec<&[Byte]> = self.goals.iter().flat_map(|goal| goal.chunks(FULL)).collect();
-        let is_returned = self.network.ends.is_returned;
-        let chooser = Chooser { catalog, prices: &prices, sizes: &self.sizes, is_returned };
+        let Ends { is_returned, home, .. } = self.network.ends;
+        let home = home.and_then(|leaf| self.leaves[leaf][0].register());
+        let chooser = Chooser { catalog, prices: &prices, sizes: &self.sizes, is_returned, home };
         let (before, after, best) = match prices.machine.target.has_neon() {
             true => self.cheapest(&chooser, &registers)?,
             false => self.transposed(&chooser, &registers)?,
@@ -49,8 +53,11 @@ impl<'f> Traced<'f> {
         let share = |cost: Cost| cost / self.network.roots.len() as Cost;
         let change = |(&root, &result): (&Id, &Id)| {
             let needed = best.graph.term.cone([result]);
-            let names =
-                best.names.iter().filter(|(id, _)| needed[usize::from(*id)]).map(|(_, name)| name.clone());
+            let names = best
+                .names
+                .iter()
+                .filter(|(id, _)| needed[usize::from(*id)])
+                .map(|(_, name)| name.to_string());
             let edit = self.edit(root, &best.graph.term, &needed);
             Change {
                 edit,
@@ -63,11 +70,25 @@ impl<'f> Traced<'f> {
         Some(self.network.roots.iter().zip(&best.graph.results).map(change).collect())
     }
 
+    /// Whether the network is one instruction for each register, which can hardly be bettered.
+    fn is_minimal(&self, old: &Bill, prices: &Prices<'_>, registers: &[&[Byte]]) -> bool {
+        // Where nothing hides them, ARMv7's moves and its slow instructions with two results count.
+        let is_exposed = prices.is_arm() && (self.network.ends.is_returned || prices.is_alone());
+        let is_slow =
+            old.moves > 0 || old.permutes.iter().any(|&(permute, _)| prices.has_two_results(permute));
+        let changed = registers.iter().filter(|goal| !bytes::is_run(goal, 0)).count();
+        old.permutes.len() <= changed && !(is_exposed && is_slow)
+    }
+
     /// The costs before and after, and the sequence.
-    fn cheapest(&self, chooser: &Chooser<'_, '_>, registers: &[&[Byte]]) -> Option<(Cost, Cost, Spelled)> {
+    fn cheapest<'c>(
+        &self,
+        chooser: &Chooser<'c, '_>,
+        registers: &[&[Byte]],
+    ) -> Option<(Cost, Cost, Spelled<'c>)> {
         let (Network { graph, ends, .. }, prices) = (&self.network, *chooser.prices);
         let old = graph.bill(prices, ends);
-        if old.permutes.len() <= registers.iter().filter(|goal| !bytes::is_run(goal, 0)).count() {
+        if self.is_minimal(&old, &prices, registers) {
             return None;
         }
         // LLVM often takes apart what is put together from halves, along with the code that uses it.
@@ -76,39 +97,56 @@ impl<'f> Traced<'f> {
         if joins && old.permutes.iter().all(|&(permute, _)| permute != Permute::LoadConstant) {
             return None;
         }
-        let selections = chooser.selections(registers);
-        let billed = selections
-            .iter()
-            .filter_map(|ways| self.checked(ways))
-            .map(|new| (new.graph.bill(prices, ends), new));
-        let (new, best) = billed.min_by_key(|(bill, _)| prices.weigh(bill.price))?;
-        let (before, after) = (prices.weigh(old.price), prices.weigh(new.price));
-        let is_busy = prices.place.in_loop && prices.indices != Indices::Felt;
-        // Copies are guesses, and a guess is no reason to write the same instructions again.
-        let pays = after + if is_busy { LEAST_SAVING_IN_LOOP } else { LEAST_SAVING } <= before
-            && new.permutes != old.permutes;
-        pays.then_some((before, after, best))
+        let apart = registers.iter().map(|goal| chooser.alternatives(goal)).collect();
+        let (after, (new, best)) = self.extract([Some(apart), chooser.in_stages(registers)], |spelled| {
+            let bill = spelled.graph.bill(prices, ends);
+            (prices.weigh(bill.price), bill)
+        })?;
+        let is_busy = prices.place.in_loop && !prices.is_alone();
+        let before = prices.weigh(old.price);
+        // Most copies are guesses, and a guess is no reason to write the same instructions again.
+        let is_new = new.permutes != old.permutes || prices.is_arm() && ends.is_returned;
+        let pays = after + if is_busy { LEAST_SAVING_IN_LOOP } else { LEAST_SAVING } <= before;
+        (pays && is_new).then_some((before, after, best))
     }
 
     /// On x86-64, where `zip` is `punpck`, costs are counts of instructions.
-    fn transposed(&self, chooser: &Chooser<'_, '_>, registers: &[&[Byte]]) -> Option<(Cost, Cost, Spelled)> {
+    fn transposed<'c>(
+        &self,
+        chooser: &Chooser<'c, '_>,
+        registers: &[&[Byte]],
+    ) -> Option<(Cost, Cost, Spelled<'c>)> {
         let is_transposed = self.leaves.iter().chain(&self.goals).all(|value| value.len() == FULL)
             && registers.iter().all(|goal| bytes::registers(goal).len() >= TRANSPOSED_ROWS);
-        let best = self.checked(&is_transposed.then(|| chooser.in_stages(registers))??)?;
+        let ways = is_transposed.then(|| chooser.in_stages(registers))?;
+        let (after, ((), best)) = self.extract([ways], |spelled| (spelled.names.len() as Cost * UNIT, ()))?;
         let old =
             self.network.graph.term.nodes().iter().filter(|node| matches!(node.op, Op::Shuffle | Op::Insert));
-        let [before, after] = [old.count(), best.names.len()].map(|count| count as Cost * UNIT);
+        let before = old.count() as Cost * UNIT;
         (after < before).then_some((before, after, best))
     }
 
-    fn checked(&self, ways: &[Way<'_>]) -> Option<Spelled> {
+    /// The cheapest sequence that passes the checks. Each of `plans` has a way for each register.
+    fn extract<'c, T>(
+        &self,
+        plans: impl IntoIterator<Item = Option<Vec<Way<'c>>>>,
+        price: impl Fn(&Spelled<'c>) -> (Cost, T),
+    ) -> Option<(Cost, (T, Spelled<'c>))> {
         let types = |ids: &[Id]| ids.iter().map(|&id| self.function.values[id].ty).collect::<Vec<Type>>();
-        let spelled = spell(&types(&self.network.leaves), &types(&self.network.roots), ways);
-        (self.is_refined_by(&spelled) && self.is_ready_in_time(&spelled)).then_some(spelled)
+        let (leaves, results) = (types(&self.network.leaves), types(&self.network.roots));
+        let mut alternatives = Alternatives::default();
+        let add = |ways: Vec<Way<'c>>| ways.iter().map(|way| alternatives.add(way)).collect();
+        let roots: Vec<Vec<Id>> = plans.into_iter().flatten().map(add).collect();
+        alternatives.extract(&roots, |selection: &Selection<'_, 'c>, limit| {
+            let spelled = spell(&leaves, &results, selection);
+            let (cost, detail) = price(&spelled);
+            let is_better = cost < limit && self.is_refined_by(&spelled) && self.is_ready_in_time(&spelled);
+            is_better.then_some((cost, (detail, spelled)))
+        })
     }
 
     /// The check of each byte. It holds for well-defined leaves, so [`Traced::edit`] freezes the others.
-    fn is_refined_by(&self, spelled: &Spelled) -> bool {
+    fn is_refined_by(&self, spelled: &Spelled<'_>) -> bool {
         let results = spelled.graph.trace(&self.leaves, self.function.endian);
         let refines = |(old, new): (&Byte, &Byte)| *old == Byte::Any || old == new;
         self.goals
@@ -118,7 +156,7 @@ impl<'f> Traced<'f> {
     }
 
     /// Whether each result reads only leaves that come before it. A shared step may read more than it needs.
-    fn is_ready_in_time(&self, spelled: &Spelled) -> bool {
+    fn is_ready_in_time(&self, spelled: &Spelled<'_>) -> bool {
         let mut latest: Vec<Option<Id>> = Vec::new();
         for node in spelled.graph.term.nodes() {
             let own = (node.op == Op::Input).then(|| self.network.leaves[node.number()]);

@@ -97,6 +97,37 @@ fn zeros_come_from_a_shift() {
 }
 
 #[test]
+fn a_shift_inserts_into_another_vector() {
+    let module = leaf(&[0, 8, 9, 10, 4, 12, 13, 14], "%b", "");
+    assert_eq!(instructions(N1, &module), "sli");
+    assert!(N1.optimize(&module).1.contains("by sli64"));
+    assert_eq!(instructions(N1, &leaf(&[9, 10, 11, 3, 13, 14, 15, 7], "%b", "")), "sri");
+}
+
+#[test]
+fn a_narrowing_shift_is_a_step() {
+    let module = format!(
+        "define <8 x i8> @f(<16 x i8> %a) {{
+           %r = shufflevector <16 x i8> %a, <16 x i8> poison, {}
+           ret <8 x i8> %r
+         }}",
+        mask(&[1, 2, 5, 6, 9, 10, 13, 14])
+    );
+    assert_eq!(instructions(N1, &module), "shrn");
+    assert_eq!(instructions(A57, &module), "vshrn.i32");
+}
+
+#[test]
+fn a_mask_clears_what_a_permute_leaves() {
+    assert_eq!(instructions(N1, &leaf(&[3, 8, 8, 0, 7, 8, 8, 4], "zeroinitializer", "")), "rev64 movi and");
+}
+
+#[test]
+fn armv7_makes_each_half_where_the_result_is_wanted() {
+    assert_eq!(instructions(A57, &leaf(&[1, 2, 3, 0, 5, 6, 7, 4], "%b", "")), "vext.16 vext.16");
+}
+
+#[test]
 fn lanes_that_stay_or_become_zero_are_left_to_an_and() {
     let module = leaf(&[0, 8, 8, 3, 4, 8, 6, 8], "zeroinitializer", "");
     assert!([N1, A57].iter().all(|&target| !instructions(target, &module).contains("tbl")));

@@ -245,6 +245,11 @@ fn permuted(code: &mut Code, architecture: Architecture, permute: Permute, ty: T
         NarrowHigh => fused(code, Fusion::NarrowShifted, ty)?,
         Widen => code.on_inputs(Op::ZExt, ty, resized(ty, ty.width() / 2)?),
         Shift => code.with_constant(Op::Shl, &x, 5),
+        ShiftInsert => {
+            only(architecture == Architecture::AArch64)?;
+            let (kept, shifted) = (code.with_constant(Op::And, &x, 31), code.with_constant(Op::Shl, &y, 5));
+            code.binary(Op::Or, &kept, &shifted)
+        }
         Logic => code.binary(Op::And, &x, &y),
         ToCore => operation(code, &mut None, Op::Extract, Variant::Constant, ty)?,
         FromCore => operation(code, &mut None, Op::Insert, Variant::Constant, ty)?,

@@ -7,7 +7,7 @@ use crate::shuffle::listing::Instruction;
 use crate::shuffle::recognize::{self, Mask};
 
 impl Lowering<'_> {
-    fn chain(&mut self, permutes: &[Permute], sources: &[Register], wanted: &[Byte]) -> Register {
+    pub(super) fn chain(&mut self, permutes: &[Permute], sources: &[Register], wanted: &[Byte]) -> Register {
         let first = self.push(permutes[0], sources, wanted);
         permutes[1..].iter().fold(first, |last, &permute| self.push(permute, &[last], wanted))
     }
@@ -30,7 +30,8 @@ impl Lowering<'_> {
             // The last step is often an insert, whose result may then have to be moved.
             let last = self.chain(&[Permute::Ins; 3][..steps], sources, wanted);
             let result = Instruction::new(None, wanted.len(), &[last]);
-            return self.listing.push(Instruction { lands_in: sources.iter().max().copied(), ..result });
+            let elsewhere = self.listing.operand(wanted.len());
+            return self.listing.push(Instruction { lands_in: Some(elsewhere), ..result });
         }
         let is_read = |source: &Register| self.listing.get(*source).permute != Some(Permute::Zero);
         let mut tables: Vec<Register> = sources.iter().copied().filter(is_read).collect();
@@ -51,19 +52,31 @@ impl Lowering<'_> {
         if is_reversal(mask) || mask.len() == 2 {
             self.chain(&[Permute::Rev, Permute::Ext], sources, wanted)
         } else if mask.len() == 4 {
-            let steps = if perfect::takes_two(mask, self.prices.architecture) { 2 } else { 4 };
-            self.chain(&[Permute::Ext, Permute::Trn1, Permute::Ext, Permute::Ext][..steps], sources, wanted)
+            let steps = if perfect::takes_two(mask, self.prices.architecture) { 3 } else { 5 };
+            // LLVM's table counts a step that overwrites its operands as one, and then copies them.
+            self.chain(
+                &[Permute::Ext, Permute::Trn1, Permute::Logic, Permute::Ext, Permute::Logic][..steps],
+                sources,
+                wanted,
+            )
         } else if wanted.len() == FULL {
             let is_zero = |&source: &Register| self.listing.get(source).permute == Some(Permute::Zero);
             let has_constants = sources.iter().any(is_zero);
             let mut half = |half| match windows(half, true) {
+                _ if is_mostly_one_lane(half, lane) => self.lane_by_lane(half, lane),
                 ..=2 if !has_constants || bytes::registers(half).len() < 2 => self.register(half, lane, &[]),
                 _ => self.lane_by_lane(half, lane),
             };
             let halves = [half(&wanted[..HALF]), half(&wanted[HALF..])];
             self.push(None, &halves.into_iter().flatten().collect::<Vec<_>>(), wanted)
         } else if !is_narrowed {
-            self.look_up(None, sources, sources.len(), indices(wanted, sources))
+            // The halves of two registers have to be brought side by side.
+            let (mut tables, whole) =
+                (sources.to_vec(), |at: usize| self.listing.whole_of(*sources.get(at)?));
+            if whole(0).zip(whole(1)).is_some_and(|(first, second)| first != second) {
+                tables[1] = self.push(Permute::Logic, &sources[1..], &[Byte::Any; HALF]);
+            }
+            self.look_up(None, &tables, sources.len(), indices(wanted, sources))
         } else if windows(wanted, true) <= 2 {
             self.chain(&[Permute::Ext, Permute::Trn1], sources, wanted)
         } else {
@@ -83,9 +96,24 @@ impl Lowering<'_> {
         let is_one_lane =
             tidy.iter().filter(|byte| byte.register() != Some(zero)).count() == lane && !self.prices.is_arm();
         let is_blend = tidy.iter().enumerate().all(stays);
-        if is_blend && tidy.chunks(HALF).any(|half| bytes::registers(half).len() > 1) {
-            // An `and`, whose mask is often an immediate.
-            return Some(self.push(Permute::Logic, sources, &tidy));
+        let is_mixed = tidy.chunks(HALF).any(|half| bytes::registers(half).len() > 1);
+        if is_blend
+            && (is_mixed
+                || self.prices.is_arm() && self.listing.get(zero).size == FULL && tidy[..] != *wanted)
+        {
+            // An `and`, whose mask is an immediate if its halves are alike.
+            let cleared: Bytes = tidy
+                .iter()
+                .map(|byte| if byte.register() == Some(zero) { Byte::Zero } else { Byte::Any })
+                .collect();
+            let mut operands = sources.to_vec();
+            if (self.prices.is_arm() || wanted.len() > 4 * lane)
+                && cleared.chunks(HALF).any(|half| *half != cleared[..HALF])
+            {
+                operands.retain(|&source| source != zero);
+                operands.push(self.push(Permute::LoadConstant, &[], &cleared));
+            }
+            return Some(self.push(Permute::Logic, &operands, &tidy));
         }
         ((is_blend || is_one_lane) && tidy[..] != *wanted)
             .then(|| self.register(&tidy, lane, sources))
@@ -103,6 +131,13 @@ impl Lowering<'_> {
     }
 }
 
+/// LLVM builds such a half from a `vdup` and inserts, all through core registers.
+fn is_mostly_one_lane(wanted: &[Byte], lane: usize) -> bool {
+    let lanes = wanted.iter().step_by(lane).filter(|&&byte| byte != Byte::Any);
+    let repeats = |byte: &Byte| lanes.clone().filter(|other| *other == byte).count();
+    lanes.clone().any(|byte| 2 * repeats(byte) > HALF / lane)
+}
+
 fn is_reversal(mask: &Mask) -> bool {
     mask.iter().rev().enumerate().all(|(lane, from)| from.is_none_or(|from| from == lane))
 }
@@ -112,10 +147,7 @@ fn is_reversal(mask: &Mask) -> bool {
 pub(super) fn windows(wanted: &[Byte], slide: bool) -> usize {
     let mut count = 0;
     for source in bytes::registers(wanted) {
-        let offsets = wanted.iter().filter_map(|byte| match *byte {
-            Byte::At(register, at) if register == source => Some(usize::from(at)),
-            _ => None,
-        });
+        let offsets = bytes::offsets(wanted, source);
         let (low, high) = (offsets.clone().min().unwrap_or(0), offsets.max().unwrap_or(0));
         count += if slide { 1 + (high - low) / HALF * 2 } else { 1 + high / HALF - low / HALF };
     }

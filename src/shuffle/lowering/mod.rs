@@ -3,6 +3,7 @@
 //! It is exact for masks of one instruction and for look-ups, which is all that eqfold writes.
 //! For other masks it leans to the dear side.
 
+mod bitwise;
 mod irregular;
 mod perfect;
 
@@ -43,11 +44,11 @@ impl<'m> Lowering<'m> {
     /// `result` in the register that returns it, which held `argument` on entry.
     pub fn returned(&mut self, result: &Bytes, argument: Option<&Bytes>) -> Bytes {
         let register = |value: &Bytes| value.iter().find_map(|byte| byte.register());
-        match register(result) {
-            Some(made) if self.listing.needs_move(made, argument.and_then(register)) => {
-                bytes::whole(self.push(Permute::Logic, &[made], result), result.len()).collect()
-            }
-            _ => result.clone(),
+        let Some(made) = register(result) else { return result.clone() };
+        match self.listing.moves_home(made, argument.and_then(register), &self.prices) {
+            0 => result.clone(),
+            moves => bytes::whole(self.chain(&[Permute::Logic; 2][..moves], &[made], result), result.len())
+                .collect(),
         }
     }
 
@@ -68,6 +69,10 @@ impl<'m> Lowering<'m> {
         control: Option<&Constant>,
     ) -> Bytes {
         let moved = bytes::moved(op, ty, [a, b], control).unwrap_or_else(|| a.into());
+        if let (Op::And | Op::Or | Op::Trunc, Some(register)) = (op, a[0].register()) {
+            let made = self.bitwise(op, register, b.first().and_then(|byte| byte.register()), &moved);
+            return bytes::whole(made, moved.len()).collect();
+        }
         let mut each_register = |permute| -> Bytes {
             let one = |(old, new): (&[Byte], &[Byte])| {
                 let instruction = Instruction::new(permute, new.len(), &bytes::registers(old));
@@ -207,7 +212,10 @@ impl<'m> Lowering<'m> {
             };
             placed.push(if is_moved { self.push(Permute::Logic, &[half], &wanted[..HALF]) } else { half });
         }
-        self.listing.push(Instruction::new(None, FULL, &placed).overwriting(2))
+        // What is made beside a half that stays is made in that register.
+        let is_fresh = |&half: &Register| self.listing.get(half).lands_in.is_none();
+        let lands_in = stays_in.filter(|_| placed.iter().all(is_fresh));
+        self.listing.push(Instruction { lands_in, ..Instruction::new(None, FULL, &placed).overwriting(2) })
     }
 
     fn single(
