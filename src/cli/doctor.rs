@@ -30,7 +30,12 @@ pub fn run(args: Args) -> Outcome {
         ("plugin", plugin, "clang, opt and lld", GET_PLUGIN),
         ("solver", version(Solver::default().0), "`eqfold check`, --rules and --verify", "apt install z3"),
         ("clang", version("clang-22".into()), "compiling C with the plugin", "apt install clang-22"),
-        ("llvm-mca", version("llvm-mca-22".into()), "`eqfold calibrate`", "apt install llvm-22"),
+        (
+            "llvm-mca",
+            version("llvm-mca-22".into()),
+            "`eqfold calibrate` and experiments",
+            "apt install llvm-22",
+        ),
     ];
     for (name, found, purpose, remedy) in parts {
         writeln!(

@@ -106,6 +106,11 @@ impl Comparison {
             }
             comparison.unpaired += theirs.len() as u64;
         }
+        if comparison.totals[0].size == 0 {
+            return Err(Error::Invalid(
+                "the two sides have no function in common, by module and name".into(),
+            ));
+        }
         comparison
             .differences
             .sort_by_key(|difference| difference.measures[1].cost - difference.measures[0].cost);

@@ -99,12 +99,17 @@ fn tick(value: f64) -> String {
     format!("{}", (value * 1e4).round() / 1e4 + 0.0)
 }
 
-/// From zero or below to a little past the greatest of `values`.
-fn range(values: impl Iterator<Item = f64>) -> Range<f64> {
+/// A little past each end of `values`, of which there are some. An end at zero stays.
+fn range_around(values: impl Iterator<Item = f64>) -> Range<f64> {
     let (low, high) =
-        values.fold((0.0, 0.0), |(low, high): (f64, f64), value| (low.min(value), high.max(value)));
+        values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
     let room = if high > low { (high - low) * 0.08 } else { 1.0 };
-    (if low < 0.0 { low - room } else { 0.0 })..high + room
+    (if low == 0.0 { low } else { low - room })..high + room
+}
+
+/// The same, with zero in it.
+fn range(values: impl Iterator<Item = f64>) -> Range<f64> {
+    range_around(values.chain([0.0]))
 }
 
 fn width_of<'a>(texts: impl Iterator<Item = &'a str>) -> u32 {
@@ -202,15 +207,17 @@ fn series(
     }
     draw(HEIGHT.max(LINE_HEIGHT * (all.len() as u32 + 1)), |area| {
         let legend = width_of(all.iter().map(|&(name, _)| name)) + 20;
-        let ranges = (range(points().map(|point| point.0)), range(points().map(|point| point.1)));
+        let ranges = (range(points().map(|point| point.0)), range_around(points().map(|point| point.1)));
         let mut chart = axes(area, [52, legend], ranges, descriptions, x_tick)?;
-        for (place, (name, points)) in all.iter().enumerate() {
+        let drawn = all.iter().enumerate().filter(|(_, (_, points))| !points.is_empty());
+        for (line, (place, (name, points))) in (1..).zip(drawn) {
             let colour = COLOURS[place % COLOURS.len()];
-            let mark = ShapeStyle { filled: place / COLOURS.len() % 2 == 0, ..colour.stroke_width(2) };
+            let mark =
+                ShapeStyle { filled: (place / COLOURS.len()).is_multiple_of(2), ..colour.stroke_width(2) };
             let size = if points.len() == 1 { 5 } else { 2 };
             chart.draw_series(LineSeries::new(points.iter().copied(), colour.stroke_width(2)))?;
             chart.draw_series(points.iter().map(|&point| Circle::new(point, size, mark)))?;
-            let (x, y) = ((WIDTH - legend + 16) as i32, (LINE_HEIGHT * (place as u32 + 1)) as i32);
+            let (x, y) = ((WIDTH - legend + 16) as i32, (LINE_HEIGHT * line) as i32);
             area.draw(&Circle::new((x, y), 5, mark))?;
             area.draw_text(name, &text(HPos::Left), (x + 11, y))?;
         }

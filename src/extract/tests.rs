@@ -27,7 +27,9 @@ fn least_by_ilp<T>(goals: &Goals<T>) -> u64 {
             model.add_constraint(is_met(goal).leq(1));
         }
         for (way, &pick) in ways() {
-            way.needs.iter().for_each(|&need| drop(model.add_constraint(is_met(need).geq(pick))));
+            for &need in &way.needs {
+                model.add_constraint(is_met(need).geq(pick));
+            }
         }
         for cycle in &cycles {
             let picked: Expression = cycle.iter().map(|&(goal, way)| picks[goal][way]).sum();

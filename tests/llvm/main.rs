@@ -1,6 +1,7 @@
 //! `eqfold opt` and the plugin, from outside.
 
 mod bad_input;
+mod experiment;
 mod large;
 mod output;
 mod plugin;
