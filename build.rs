@@ -22,6 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     list_archives()?;
     digest("PROVER_DIGEST", &PROVER)?;
     digest("SYNTHESIS_DIGEST", &SYNTHESIS)?;
+    digest("DISCOVERY_DIGEST", &["src/discover", "src/rules"])?;
     embed_rules()
 }
 

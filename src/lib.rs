@@ -5,6 +5,7 @@ mod balance;
 mod built_in;
 pub mod cache;
 pub mod cost;
+pub mod discover;
 pub mod engine;
 #[cfg(feature = "llvm")]
 pub mod experiment;

@@ -6,6 +6,8 @@ mod check;
 mod compare;
 #[cfg(feature = "llvm")]
 mod cost;
+#[cfg(feature = "llvm")]
+mod discover;
 mod doctor;
 #[cfg(feature = "llvm")]
 mod egraph;
@@ -69,6 +71,9 @@ enum Command {
     Lint(lint::Args),
     /// Lay out rule files in the standard way
     Fmt(fmt::Args),
+    /// Find and prove new rules in real code
+    #[cfg(feature = "llvm")]
+    Discover(discover::Args),
     /// Look for miscompiles in random functions
     #[cfg(feature = "llvm")]
     Fuzz(fuzz::Args),
@@ -114,6 +119,8 @@ impl Command {
             Command::Fuzz(args) => fuzz::run(args),
             #[cfg(feature = "llvm")]
             Command::Cost(args) => cost::run(args),
+            #[cfg(feature = "llvm")]
+            Command::Discover(args) => discover::run(args),
             Command::Calibrate(args) => calibrate::run(args),
             #[cfg(feature = "llvm")]
             Command::Experiment(args) => experiment::run(args),

@@ -98,7 +98,7 @@ pub(super) fn last_word(cause: &str) {
     let _ = writeln!(io::stderr(), "error: {what}: {cause}");
 }
 
-fn tell(message: impl fmt::Display) {
+pub(super) fn tell(message: impl fmt::Display) {
     // With standard error closed there is nobody to tell.
     let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }

@@ -16,6 +16,10 @@ impl Op {
     pub fn float_predicate(name: &str) -> Option<u128> {
         FLOAT_PREDICATES.iter().position(|&predicate| predicate == name).map(|bits| bits as u128)
     }
+
+    pub fn float_predicate_name(bits: u128) -> &'static str {
+        FLOAT_PREDICATES[bits as usize % FLOAT_PREDICATES.len()]
+    }
 }
 
 fn write_lane(f: &mut fmt::Formatter<'_>, ty: Type, lane: Option<u128>) -> fmt::Result {
@@ -70,7 +74,7 @@ impl Term {
             f.write_str(" ")?;
             match self.constant(arg).filter(|_| node.op.immediate() == Some(position)) {
                 Some(bits) if node.op == Op::FCmp => {
-                    f.write_str(FLOAT_PREDICATES[bits.lane(0).unwrap_or(0) as usize])?
+                    f.write_str(Op::float_predicate_name(bits.lane(0).unwrap_or(0)))?
                 }
                 // The mask's length is the result's, so a uniform one has to show it.
                 Some(mask) if node.op == Op::Shuffle && mask.is_uniform() => {

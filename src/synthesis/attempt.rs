@@ -17,6 +17,8 @@ const STEPS_PER_UNIT: usize = 500_000;
 const MOST_STEPS: usize = 2_500_000;
 /// The solver's resource units for one question, and how many questions it gets.
 const SOLVER_LIMIT: u64 = 2_000_000;
+/// A machine's costs get this much less of both. Code generators find most of what there is to find.
+const THRIFT: usize = 5;
 const MOST_QUESTIONS: usize = 12;
 const MOST_GUESSES: usize = 32;
 /// The bits in a vector, and the cells in a test of the whole problem, past which it is left alone.
@@ -49,6 +51,7 @@ pub struct Attempt<'a> {
     /// The most that the next solution may cost.
     room: i64,
     steps_left: usize,
+    solver_limit: u64,
     questions_left: usize,
     pub best: Option<Solution>,
 }
@@ -80,6 +83,7 @@ impl<'a> Attempt<'a> {
         });
         let is_worthy =
             room >= 0 && (costs.counts_ir() || !is_address) && fits && size(problem) <= LARGEST_TEST;
+        let thrift = if costs.counts_ir() { 1 } else { THRIFT };
         is_worthy.then(|| Attempt {
             problem,
             costs,
@@ -87,7 +91,9 @@ impl<'a> Attempt<'a> {
             samples: Samples::new(problem),
             room,
             steps_left: MOST_STEPS
-                .min(STEPS_PER_UNIT * (1 + (room / unit_cost(costs, problem.place)) as usize)),
+                .min(STEPS_PER_UNIT * (1 + (room / unit_cost(costs, problem.place)) as usize))
+                / thrift,
+            solver_limit: SOLVER_LIMIT / thrift as u64,
             questions_left: MOST_QUESTIONS,
             best: None,
         })
@@ -130,7 +136,9 @@ impl<'a> Attempt<'a> {
                 }
                 bank = Bank::new(&mut shop).fill(&mut shop, self.room, self.steps_left / 3);
             }
-            let mut search = Search { shop: &mut shop, bank: &bank, steps: self.steps_left };
+            // Each stage leaves something to the next.
+            let steps = shop.steps.midpoint(self.steps_left);
+            let mut search = Search { shop: &mut shop, bank: &bank, steps };
             let guess = match STAGES[*stage] {
                 Stage::Root(reach) => search.find(&goal, self.room, reach),
                 Stage::Inner(reach) => search.replace_inner(&goal, self.room, reach),
@@ -172,8 +180,12 @@ impl<'a> Attempt<'a> {
             }
             self.questions_left -= 1;
             let Solution { term, frozen, rewired, .. } = solution.clone();
-            match examine(self.problem, &Candidate { term, frozen, rewired }, &mut self.prover, SOLVER_LIMIT)?
-            {
+            match examine(
+                self.problem,
+                &Candidate { term, frozen, rewired },
+                &mut self.prover,
+                self.solver_limit,
+            )? {
                 Refinement::Holds => {
                     return Ok(Verdict::Proved(Solution { is_synthesized: true, ..solution }));
                 }

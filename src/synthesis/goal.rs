@@ -151,6 +151,15 @@ impl Goal {
             ways.extend((ones & !zeros != 0).then(|| (Op::Or, ones & !zeros, moved(&|bits| bits & zeros))));
             ways.extend((low > 0).then(|| (Op::Shl, low.into(), moved(&|bits| bits >> low))));
             ways.extend((high > 0).then(|| (Op::LShr, high.into(), moved(&|bits| bits << high))));
+            let copies = |need: &Need| {
+                (to_signed(need.want, width) ^ to_signed(need.want, width) >> 127).leading_zeros()
+            };
+            let signs =
+                self.needs.iter().map(copies).min().map_or(0, |zeros| zeros - (u128::BITS - width) - 1);
+            ways.extend(
+                (signs > 0 && high == 0)
+                    .then(|| (Op::AShr, signs.into(), moved(&|bits| bits << signs & mask))),
+            );
             ways.push((Op::Xor, mask, self.clone().complement()));
         }
         ways

@@ -19,6 +19,7 @@ use std::sync::{Arc, Mutex};
 
 use attempt::Attempt;
 use saved::Saved;
+pub(crate) use workshop::operation;
 
 use crate::cache::Cache;
 use crate::cost::{Cost, CostModel, Table};

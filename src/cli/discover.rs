@@ -1,0 +1,175 @@
+//! `eqfold discover`: find new rules in real code.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Mutex;
+
+use eqfold::cache::Cache;
+use eqfold::cost::Objective;
+use eqfold::discover::{Discoverer, Discovery, Harvest, Progress};
+use eqfold::llvm::{self, Config, Module, Session};
+use eqfold::prove::Checker;
+use eqfold::rules::{RuleSet, closest};
+use eqfold::synthesis::Synthesizer;
+use indicatif::ProgressBar;
+
+use super::opt::{last_word, tell};
+use super::{Error, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Modules, or folders that hold .ll and .bc files
+    #[arg(required = true)]
+    corpus: Vec<PathBuf>,
+    /// The rule file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Search only so many regions, those that cost most in all
+    #[arg(long, value_name = "N", default_value = "10000")]
+    top: NonZeroUsize,
+    /// The target of modules that name none
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    /// The CPU to price code for [default: each function's target-cpu]
+    #[arg(long)]
+    cpu: Option<String>,
+    /// What to make small [default: cycles, and code-size in optsize functions]
+    #[arg(long)]
+    cost: Option<Objective>,
+    /// More rules, from a file or a folder; a file replaces the built-in file of its name
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+    /// Use those rules without proving them first
+    #[arg(long, requires = "rules")]
+    unchecked: bool,
+    /// Act as if the rule of this name, or all rules with this tag, were not there; may be repeated
+    #[arg(long, value_name = "NAME")]
+    without: Vec<String>,
+    /// Threads to use, which never changes the result [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    llvm::own_process(last_word);
+    let Args { corpus, output, top, target, cpu, cost, rules, unchecked, without, jobs } = args;
+    // Hours of work should not end on a mistyped folder.
+    if let Some(path) = output.as_ref().filter(|path| path.is_dir() || !folder_of(path).is_dir()) {
+        return Err(
+            format!("cannot write {}: it is not a file in a folder that exists", path.display()).into()
+        );
+    }
+    let files = modules(&corpus)?;
+    let (synthesizer, threads) = (Synthesizer::standard()?, super::thread_pool(jobs)?);
+    let jobs = NonZeroUsize::new(threads.current_num_threads());
+    let mut session = Session::new(Config { cpu, cost, rules, unchecked, jobs, ..Config::default() })?;
+    leave_out(&mut session.optimizer.rules, &without)?;
+
+    let (mut harvest, progress) = (Harvest::default(), Bar(Mutex::new(ProgressBar::hidden())));
+    progress.start("optimizing and cutting modules", files.len());
+    for (path, name) in &files {
+        let mut module = Module::read(path, target.as_deref())?;
+        session.run(&mut module, |_| {})?;
+        session.for_each_region(&module, |function, region| {
+            harvest.add(region.problem, region.costs, || format!("{name} @{function}"));
+        })?;
+        progress.step();
+    }
+    let (checker, cache) = (&Checker::default(), Cache::of_user("discovery"));
+    let discoverer = Discoverer {
+        optimizer: &session.optimizer,
+        synthesizer: &synthesizer,
+        checker,
+        cache,
+        progress: &progress,
+    };
+    let Discovery { text, rules, rewrites, derived, unproved } =
+        threads.install(|| discoverer.run(&harvest, top.get()))?;
+    match &output {
+        Some(path) => eqfold::write_whole(path, text.as_bytes())
+            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?,
+        None => io::stdout().write_all(text.as_bytes())?,
+    }
+    let (regions, distinct) = harvest.size();
+    tell(format_args!("regions: {regions}, distinct: {distinct}, searched: {}", distinct.min(top.get())));
+    tell(format_args!(
+        "rewrites: {rewrites}, derived by the present rules: {derived}, not made a rule: {unproved}"
+    ));
+    tell(format_args!("new rules: {rules}"));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
+}
+
+/// Each module of the corpus, with its name within it.
+fn modules(corpus: &[PathBuf]) -> Result<Vec<(PathBuf, String)>, Error> {
+    fn walk(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
+        for entry in folder.read_dir()? {
+            let (path, kind) = entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))?;
+            if kind.is_dir() {
+                walk(&path, files)?;
+            } else if path.extension().is_some_and(|ending| ending == "ll" || ending == "bc") {
+                files.push(path);
+            }
+        }
+        Ok(())
+    }
+    let mut modules = Vec::new();
+    for path in corpus {
+        let (mut files, mut base) = (vec![path.clone()], folder_of(path));
+        if path.is_dir() {
+            (files, base) = (Vec::new(), path);
+            walk(path, &mut files).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
+            files.sort();
+        }
+        if files.is_empty() {
+            return Err(format!("{} holds no .ll or .bc file", path.display()).into());
+        }
+        let name = |file: &Path| file.strip_prefix(base).unwrap_or(file).display().to_string();
+        modules.extend(files.iter().map(|file| (file.clone(), name(file))));
+    }
+    Ok(modules)
+}
+
+fn leave_out(rules: &mut RuleSet, names: &[String]) -> Result<(), Error> {
+    let mut is_out = vec![false; rules.families.len()];
+    for name in names {
+        let is_named = |&family: &usize| rules.families[family].name == *name || rules.has_tag(family, name);
+        let named: Vec<usize> = (0..is_out.len()).filter(is_named).collect();
+        if named.is_empty() {
+            let near = closest(name, rules.families.iter().map(|family| family.name.as_str()));
+            let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+            return Err(format!("no rule has the name or tag `{}`{hint}", name.escape_debug()).into());
+        }
+        named.into_iter().for_each(|family| is_out[family] = true);
+    }
+    rules.enable_only(|_, rule| !is_out[rule.family]);
+    Ok(())
+}
+
+/// A bar on a terminal, and elsewhere a line for each tenth of a long stage.
+struct Bar(Mutex<ProgressBar>);
+
+impl Progress for Bar {
+    fn start(&self, stage: &str, steps: usize) {
+        tell(format_args!("{stage}: {steps}"));
+        if let Ok(mut bar) = self.0.lock() {
+            *bar = ProgressBar::new(steps as u64);
+        }
+    }
+
+    fn step(&self) {
+        let Ok(bar) = self.0.lock() else { return };
+        bar.inc(1);
+        let (done, steps) = (bar.position(), bar.length().unwrap_or(0));
+        if done == steps {
+            bar.finish_and_clear();
+        } else if bar.is_hidden() && steps >= 50 && done.is_multiple_of(steps.div_ceil(10)) {
+            tell(format_args!("  {done} of {steps}"));
+        }
+    }
+}
