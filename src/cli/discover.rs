@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use eqfold::cache::Cache;
 use eqfold::cost::Objective;
 use eqfold::discover::{Discoverer, Discovery, Harvest, Progress};
+use eqfold::experiment;
 use eqfold::llvm::{self, Config, Module, Session};
 use eqfold::prove::Checker;
 use eqfold::rules::{RuleSet, closest};
@@ -61,7 +62,7 @@ pub fn run(args: Args) -> Outcome {
             format!("cannot write {}: it is not a file in a folder that exists", path.display()).into()
         );
     }
-    let files = modules(&corpus)?;
+    let files = experiment::modules(&corpus)?;
     let (synthesizer, threads) = (Synthesizer::standard()?, super::thread_pool(jobs)?);
     let jobs = NonZeroUsize::new(threads.current_num_threads());
     let mut session = Session::new(Config { cpu, cost, rules, unchecked, jobs, ..Config::default() })?;
@@ -69,7 +70,7 @@ pub fn run(args: Args) -> Outcome {
 
     let (mut harvest, progress) = (Harvest::default(), Bar(Mutex::new(ProgressBar::hidden())));
     progress.start("optimizing and cutting modules", files.len());
-    for (path, name) in &files {
+    for (name, path) in &files {
         let mut module = Module::read(path, target.as_deref())?;
         session.run(&mut module, |_| {})?;
         session.for_each_region(&module, |function, region| {
@@ -103,36 +104,6 @@ pub fn run(args: Args) -> Outcome {
 
 fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
-}
-
-/// Each module of the corpus, with its name within it.
-fn modules(corpus: &[PathBuf]) -> Result<Vec<(PathBuf, String)>, Error> {
-    fn walk(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
-        for entry in folder.read_dir()? {
-            let (path, kind) = entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))?;
-            if kind.is_dir() {
-                walk(&path, files)?;
-            } else if path.extension().is_some_and(|ending| ending == "ll" || ending == "bc") {
-                files.push(path);
-            }
-        }
-        Ok(())
-    }
-    let mut modules = Vec::new();
-    for path in corpus {
-        let (mut files, mut base) = (vec![path.clone()], folder_of(path));
-        if path.is_dir() {
-            (files, base) = (Vec::new(), path);
-            walk(path, &mut files).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-            files.sort();
-        }
-        if files.is_empty() {
-            return Err(format!("{} holds no .ll or .bc file", path.display()).into());
-        }
-        let name = |file: &Path| file.strip_prefix(base).unwrap_or(file).display().to_string();
-        modules.extend(files.iter().map(|file| (file.clone(), name(file))));
-    }
-    Ok(modules)
 }
 
 fn leave_out(rules: &mut RuleSet, names: &[String]) -> Result<(), Error> {

@@ -82,6 +82,12 @@ impl Space {
         expr.evaluate(&self.widths[case.widths], &case.symbols, &[])
     }
 
+    /// Whether no symbol is all zeros or all ones, with which many a false rule holds.
+    pub fn is_typical(&self, symbols: &[Expr], case: &Case) -> bool {
+        let ones = |symbol: &Expr| low_bits(self.widths[case.widths].of(symbol.ty).width());
+        symbols.iter().zip(&case.symbols).all(|(symbol, &cell)| cell != 0 && cell != ones(symbol))
+    }
+
     /// Whether `rule` holds in `case`, or `None` if its left side is always poison there.
     pub fn holds(&self, rule: &Conjecture, case: &Case) -> Option<bool> {
         let mut holds = None;

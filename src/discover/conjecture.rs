@@ -164,11 +164,17 @@ impl Conjecture {
 }
 
 /// What the analyses can tell of a value, weakest first.
-fn properties(value: &Expr) -> [Expr; 4] {
-    let ([zero, one], ones) =
-        ([0, 1].map(|number| Expr::int(value.ty, number)), Expr::apply(Op::Ctpop, [value]));
-    [(Op::Ne, [value, &zero]), (Op::Sle, [&zero, value]), (Op::Ule, [&ones, &one]), (Op::Eq, [&ones, &one])]
-        .map(|(op, args)| Expr::apply(op, args))
+fn properties(value: &Expr) -> [Expr; 5] {
+    let [zero, one] = [0, 1].map(|number| Expr::int(value.ty, number));
+    let (ones, lowest) = (Expr::apply(Op::Ctpop, [value]), Expr::apply(Op::And, [value, &one]));
+    let comparisons = [
+        (Op::Ne, [value, &zero]),
+        (Op::Sle, [&zero, value]),
+        (Op::Ne, [&lowest, &zero]),
+        (Op::Ule, [&ones, &one]),
+        (Op::Eq, [&ones, &one]),
+    ];
+    comparisons.map(|(op, args)| Expr::apply(op, args))
 }
 
 struct Cutter<'p, 's> {

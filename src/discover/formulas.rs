@@ -10,7 +10,12 @@ use crate::ir::{Flags, Op, Type};
 use crate::synthesis::column::{Cell, POISON, apply_to_cells};
 use crate::synthesis::operation;
 
-const BINARY: [Op; 14] = [Add, Sub, And, Or, Xor, Shl, LShr, AShr, Mul, UDiv, UMin, UMax, SMin, SMax];
+/// The first few may also join two operations.
+const BINARY: [Op; 12] = [Xor, Add, Sub, And, Or, Shl, LShr, AShr, Mul, UDiv, SDiv, URem];
+const JOINING: usize = 5;
+/// These would let a formula or a guard be one thing in some cases and another in the rest.
+const EXTREMES: [Op; 4] = [UMin, UMax, SMin, SMax];
+const MOST_JOINED: usize = 400;
 /// The cases that tell two formulas apart.
 const PROBES: usize = 40;
 /// The cases in which the right side's constants are solved for, and the most bits that those may have.
@@ -33,6 +38,10 @@ impl Vocabulary<'_> {
     fn formula(&self, expr: Expr) -> Formula {
         let found = self.space.evaluate(&expr, &self.space.cases[0]);
         (expr, found)
+    }
+
+    fn typical_cases(&self) -> impl Iterator<Item = &Case> {
+        self.space.cases.iter().filter(|case| self.space.is_typical(self.symbols, case))
     }
 
     fn distinct(&self, formulas: impl IntoIterator<Item = Formula>) -> Vec<Formula> {
@@ -91,13 +100,25 @@ impl Vocabulary<'_> {
         let mut found: Vec<Expr> =
             terms.iter().filter(|term| term.1 == wanted).map(|term| term.0.clone()).collect();
         found.push(literal.clone());
-        for ((a, x), (b, y)) in terms[leaves.len()..].iter().flat_map(|a| leaves.iter().map(move |b| (a, b)))
-        {
-            for op in BINARY.into_iter().filter(|_| a.has_symbol()) {
-                let gives = |x, y| apply_to_cells(&operation(op, ty), ty, &[(x, ty), (y, ty)]) == wanted;
-                found.extend(gives(*x, *y).then(|| Expr::apply(op, [a, b])));
-                found.extend((!op.commutes() && gives(*y, *x)).then(|| Expr::apply(op, [b, a])));
+        let mut join = |op: Op, (a, x): &Formula, (b, y): &Formula| {
+            if apply_to_cells(&operation(op, ty), ty, &[(*x, ty), (*y, ty)]) == wanted {
+                found.push(Expr::apply(op, [a, b]));
             }
+        };
+        let symbolic = |formulas: &'_ [Formula]| {
+            formulas.iter().filter(|term| term.0.has_symbol()).cloned().collect::<Vec<_>>()
+        };
+        let (symbols, operations) = (symbolic(&leaves), symbolic(&terms[leaves.len()..]));
+        for (a, b) in pairs(&symbols, &symbols) {
+            EXTREMES.into_iter().for_each(|op| join(op, a, b));
+        }
+        for ((a, b), op) in pairs(&operations, &leaves).flat_map(|pair| BINARY.map(|op| (pair, op))) {
+            join(op, a, b);
+            join(op, b, a);
+        }
+        let few = &operations[..operations.len().min(MOST_JOINED)];
+        for (a, b) in pairs(few, few) {
+            BINARY[..JOINING].iter().for_each(|&op| join(op, a, b));
         }
         found.sort_by_key(Expr::operations);
         self.distinct(found.into_iter().map(|expr| (expr, wanted)))
@@ -108,10 +129,15 @@ impl Vocabulary<'_> {
 
     /// `rule` with formulas for the literals of its right side, so that it holds in the most cases.
     pub fn fill(&self, rule: &Conjecture) -> Conjecture {
-        let literals = rule.right.parts(|part| part.number().is_some() && !part.ty.is_bool());
+        let kept = rule.left.parts(|part| part.op().is_some());
+        let fresh = rule
+            .right
+            .replaced(&|node| kept.contains(node).then(|| Expr { ty: node.ty, kind: Kind::Value(0) }));
+        let literals = fresh.parts(|part| part.number().is_some() && !part.ty.is_bool());
         let with = |formulas: &[Expr]| {
             let formula = |node: &Expr| {
-                literals.iter().position(|literal| literal == node).map(|place| formulas[place].clone())
+                let place = literals.iter().position(|literal| literal == node);
+                place.map(|place| &formulas[place]).or(kept.iter().find(|&part| part == node)).cloned()
             };
             Conjecture { right: rule.right.replaced(&formula), ..rule.clone() }
         };
@@ -139,7 +165,7 @@ impl Vocabulary<'_> {
             };
             choices = choices.iter().flat_map(extended).collect();
         }
-        let cases = self.space.cases.iter().step_by(self.space.cases.len().div_ceil(4 * SOLVED_CASES));
+        let cases = self.typical_cases().step_by(self.space.cases.len().div_ceil(4 * SOLVED_CASES));
         let cases: Vec<&Case> = cases.chain(solved.iter().map(|&(case, _)| case)).collect();
         let best = choices.iter().map(|formulas| with(formulas)).min_by_key(|filled| {
             let held = cases.iter().filter(|case| self.space.holds(filled, case) == Some(true)).count();
@@ -172,9 +198,13 @@ impl Vocabulary<'_> {
             // Where most values would do, the case says little.
             (!left.is_empty() && left.len() * 2 < fillings.len()).then(|| left.into_iter().cloned().collect())
         };
-        let cases = self.space.cases.iter().filter(|case| case.widths == 1).take((1 << 19) >> bits);
+        let cases = self.typical_cases().filter(|case| case.widths == 1).take((1 << 19) >> bits);
         cases.filter_map(|case| Some((case, solve(case)?))).take(SOLVED_CASES).collect()
     }
+}
+
+fn pairs<'a, T>(firsts: &'a [T], seconds: &'a [T]) -> impl Iterator<Item = (&'a T, &'a T)> {
+    firsts.iter().flat_map(move |first| seconds.iter().map(move |second| (first, second)))
 }
 
 /// The names of numbers of type `ty`.
@@ -184,7 +214,7 @@ pub fn words(ty: Type, open: &[Type]) -> Vec<Word> {
     all.filter(|_| !open.is_empty()).collect()
 }
 
-/// Each operation has to earn its place by a tenth more cases.
+/// Each operation has to earn its place by a quarter more cases.
 pub fn merit(cases: usize, operations: usize) -> usize {
-    (0..operations).fold(cases * 1000, |merit, _| merit * 9 / 10)
+    (0..operations).fold(cases * 1000, |merit, _| merit * 4 / 5)
 }

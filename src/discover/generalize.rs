@@ -86,7 +86,10 @@ impl Generalizer<'_> {
             Some(number) => Some(symbols[number].clone()),
             None => named(node, open),
         };
-        let rule = Conjecture { left: start.left.replaced(&general), ..start.clone() };
+        // What the right side keeps of the left stays the same on both.
+        let kept = start.left.parts(|part| part.op().is_some());
+        let right = start.right.replaced(&|node| kept.contains(node).then(|| node.replaced(&general)));
+        let rule = Conjecture { left: start.left.replaced(&general), right, ..start.clone() };
         let space = Space::new(&rule, literals, open);
         let vocabulary = Vocabulary { space: &space, symbols: &symbols, open };
         let rule = vocabulary.fill(&rule);
@@ -98,6 +101,7 @@ impl Generalizer<'_> {
                 .map(|&(case, _)| case)
                 .collect::<Vec<_>>()
         });
+        let good: Vec<&Case> = good.into_iter().filter(|case| space.is_typical(&symbols, case)).collect();
         let lists = vocabulary.guards(&open_types(start), &good, &bad);
         for guards in lists.iter().filter(|guards| guards.len() <= most_guards).take(MOST_TRIES) {
             let is_admitted = |case: &&&Case| guards.iter().all(|guard| space.evaluate(guard, case) == 1);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::cases::Case;
-use super::expr::Expr;
+use super::expr::{Expr, Kind, Word};
 use super::formulas::{Vocabulary, merit};
 use crate::ir::Op::*;
 use crate::ir::{Op, Type};
@@ -78,7 +78,14 @@ impl Vocabulary<'_> {
             let widths: Vec<Type> = cases.iter().map(|case| self.space.widths[case.widths].of(ty)).collect();
             let (leaves, terms) = (self.leaves(ty).len(), self.terms(ty));
             let columns: Vec<_> = terms.iter().map(|(term, _)| (term, column(term))).collect();
-            for (term, cells) in &columns {
+            for least in (1..8).filter(|_| !self.open.is_empty()) {
+                let guard = Expr::apply(Ult, [&Expr::int(ty, least), &Expr::word(ty, Word::Width)]);
+                add(&|at| self.space.evaluate(&guard, cases[at]) == 1, 1, &|| guard.clone());
+            }
+            // Any other condition without a symbol would only say that in a roundabout way.
+            let is_width = |expr: &&Expr| matches!(expr.kind, Kind::Word(Word::WidthOf(_)));
+            let is_telling = |expr: &Expr| expr.has_symbol() || expr.nodes().iter().any(is_width);
+            for (term, cells) in columns.iter().filter(|(term, _)| is_telling(term)) {
                 for guard in properties(term) {
                     add(&|at| self.space.evaluate(&guard, cases[at]) == 1, term.operations() + 1, &|| {
                         guard.clone()
@@ -101,7 +108,7 @@ impl Vocabulary<'_> {
                             xs[at] != POISON && ys[at] != POISON
                         });
                         let is_zero = |b: &Expr| Expr::apply(Eq, [&Expr::apply(And, [a, b]), &zero]);
-                        if a.has_symbol() && b.has_symbol() {
+                        if (a.has_symbol() || a.number() == Some(1)) && b.has_symbol() {
                             add(&|at| is_defined(at) && xs[at] & ys[at] == 0, operations, &|| is_zero(b));
                             add(&|at| is_defined(at) && xs[at] & !ys[at] == 0, operations, &|| {
                                 is_zero(&Expr::apply(Xor, [b, &ones]))

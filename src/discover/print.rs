@@ -8,6 +8,7 @@ use crate::ir::Op::*;
 use crate::ir::{Op, Signature, Type};
 
 const VALUES: [&str; 8] = ["x", "y", "z", "w", "u", "v", "s", "t"];
+const CONDITIONS: [&str; 3] = ["p", "q", "r"];
 const SYMBOLS: [&str; 4] = ["a", "b", "c", "d"];
 const TYPES: [&str; 3] = ["T", "U", "V"];
 
@@ -60,9 +61,9 @@ impl Style<'_> {
 
     /// With `is_implied`, its user fixes its type.
     fn spell(&mut self, expr: &Expr, is_implied: bool) -> String {
-        let (sigil, names, number) = match &expr.kind {
-            Kind::Value(number) => (self.sigil, &VALUES[..], number),
-            Kind::Symbol(number) => ('#', &SYMBOLS[..], number),
+        let (sigil, names) = match &expr.kind {
+            Kind::Value(_) => (self.sigil, if expr.ty.is_bool() { &CONDITIONS[..] } else { &VALUES }),
+            Kind::Symbol(_) => ('#', &SYMBOLS[..]),
             Kind::Literal(_) => {
                 return expr.constant().map(|constant| constant.to_string()).unwrap_or_default();
             }
@@ -73,10 +74,15 @@ impl Style<'_> {
             Kind::Word(Word::WidthOf(ty)) => return format!("(width {})", self.type_name(*ty)),
             Kind::Apply(..) => return self.spell_operation(expr),
         };
-        let name =
-            names.get(*number).map_or_else(|| format!("{sigil}x{number}"), |name| format!("{sigil}{name}"));
         let is_new = !self.seen.contains(expr);
-        self.seen.push(expr.clone());
+        self.seen.extend(is_new.then(|| expr.clone()));
+        let is_kin = |other: &&Expr| {
+            other.has_symbol() == expr.has_symbol() && other.ty.is_bool() == expr.ty.is_bool()
+        };
+        let number = self.seen.iter().filter(is_kin).take_while(|&other| other != expr).count();
+        let name = names
+            .get(number)
+            .map_or_else(|| format!("{sigil}{}{number}", names[0]), |name| format!("{sigil}{name}"));
         let is_named = self.names_types || !self.open.contains(&expr.ty);
         if is_new && is_named && !is_implied { format!("{name}:{}", self.type_name(expr.ty)) } else { name }
     }

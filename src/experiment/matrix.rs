@@ -228,7 +228,7 @@ fn configurations(file: &File, budgets: Vec<(String, Budget)>) -> Result<Vec<Con
 }
 
 /// A module's name is its path within the corpus, so that it is the same on every machine.
-fn modules(roots: &[PathBuf]) -> Result<Vec<(String, PathBuf)>, Error> {
+pub fn modules(roots: &[PathBuf]) -> Result<Vec<(String, PathBuf)>, Error> {
     let mut all = Vec::new();
     for root in roots {
         let (before, is_alone) = (all.len(), roots.len() == 1 && root.is_dir());

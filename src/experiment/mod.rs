@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 
 pub use compare::{Comparison, Side, compare};
 pub use folder::Folder;
-pub use matrix::Experiment;
+pub use matrix::{Experiment, modules};
 pub use runner::{Runner, Shard};
 pub use summary::Summary;
 pub use tally::Watcher;

@@ -13,7 +13,7 @@ use crate::ir::{Constant, Flags, Id, Node, Op, Type, int_min, low_bits};
 /// Operations are applied to so many values, those nearest the root.
 const MOST_ATOMS: usize = 14;
 /// The same for the constants of each type.
-const MOST_CONSTANTS: usize = 10;
+const MOST_CONSTANTS: usize = 12;
 
 pub const ARITHMETIC: [Op; 15] =
     [Add, Sub, And, Or, Xor, Mul, Shl, LShr, AShr, UMin, UMax, SMin, SMax, USubSat, UAddSat];
@@ -72,7 +72,9 @@ impl Bank {
         }
         for node in term.nodes().iter().filter(|node| node.ty.is_int()) {
             bank.shelves.entry(node.ty).or_default();
-            let is_rare = node.op.accepts(node.ty, &[node.ty; 2]) && !node.op.is_comparison();
+            let is_rare = node.op.accepts(node.ty, &[node.ty; 2])
+                && !node.op.is_comparison()
+                && !matches!(node.op, UCmp | SCmp);
             if is_rare
                 && !node.ty.is_bool()
                 && !ARITHMETIC.contains(&node.op)
@@ -211,8 +213,14 @@ fn likely_constants(shop: &mut Workshop<'_>, ty: Type) -> Vec<Piece> {
     let splats = own.iter().filter_map(|own| own.as_splat());
     let common = [low_bits(ty.width()), 0, 1, u128::from(ty.width() - 1)];
     let near = splats.clone().flat_map(|bits| [!bits, bits.wrapping_neg(), bits.wrapping_sub(1), bits + 1]);
-    let likely =
-        splats.take(MOST_CONSTANTS - common.len()).chain(common).chain(near).chain([int_min(ty.width())]);
+    let merge = |(a, b): (u128, u128)| [a.abs_diff(b), a.max(b).unbounded_shr(a.min(b).min(128) as u32)];
+    let merged = splats.clone().zip(splats.clone().skip(1)).take(2).flat_map(merge);
+    let likely = splats
+        .take(MOST_CONSTANTS - common.len())
+        .chain(common)
+        .chain(merged)
+        .chain(near)
+        .chain([int_min(ty.width())]);
     let irregular = own.iter().filter(|own| own.ty() == ty && !own.is_uniform()).map(|&own| own.clone());
     let mut constants = Vec::new();
     for constant in irregular.chain(likely.map(|bits| Constant::splat(ty, bits))) {

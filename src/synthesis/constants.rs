@@ -15,7 +15,7 @@ pub enum Side {
 use Side::{First, Last};
 
 /// `Fshl` stands for a rotation.
-pub const OF_SAME_TYPE: [(Op, Side); 20] = [
+pub const OF_SAME_TYPE: [(Op, Side); 21] = [
     (Add, Last),
     (Xor, Last),
     (Sub, First),
@@ -35,6 +35,7 @@ pub const OF_SAME_TYPE: [(Op, Side); 20] = [
     (UAddSat, Last),
     (Fshl, Last),
     (UDiv, Last),
+    (SDiv, Last),
     (URem, Last),
 ];
 pub const CONDITIONS: [(Op, Side); 6] =
@@ -84,12 +85,17 @@ pub fn guess(op: Op, side: Side, width: u32, mut cases: impl Iterator<Item = (Ce
                 (1..width).find(|&by| (x << by | x >> (width - by)) & mask == want).map(u128::from)
             }),
         (UDiv, _) => cases.take(16).max_by_key(|&(x, _)| x).and_then(|(x, need)| x.checked_div(need.want)),
+        (SDiv, _) => {
+            let signed = cases.take(16).map(|(x, need)| (to_signed(x, width), to_signed(need.want, width)));
+            signed.max_by_key(|(x, _)| x.abs()).and_then(|(x, want)| Some(x.checked_div(want)? as u128))
+        }
         (URem, _) => cases.take(16).try_fold(0, |all, (x, need)| Some(gcd(all, x.checked_sub(need.want)?))),
         (Eq | Ne, _) => telling(&|_, want| (want == 1) == (op == Eq)).map(|(x, _)| x),
         _ => {
             let bias = if op == Slt { int_min(width) } else { 0 };
             let step = threshold(cases.map(|(x, need)| (x ^ bias, (need.want == 1) == (side == First))))?;
-            Some((step - u128::from(side == First)) ^ bias)
+            // A test of the sign is spelled as a signed comparison.
+            (op == Slt || step != int_min(width)).then(|| (step - u128::from(side == First)) ^ bias)
         }
     };
     bits.map(|bits| bits & mask).filter(|&bits| bits != 0 || !op.can_trap())

@@ -78,6 +78,7 @@ impl Search<'_, '_> {
             self.try_lane_moves(hunt);
             self.try_sums(hunt);
             self.try_pairs(hunt);
+            self.try_funnels(hunt);
             let below = match reach {
                 Reach::UndoingPairs => Reach::Pairs,
                 Reach::Undoing => Reach::Constants,
@@ -214,7 +215,11 @@ impl Search<'_, '_> {
         let arithmetic = [Mul, Shl, LShr, AShr, USubSat, UAddSat].iter().chain(&self.bank.rare);
         let arithmetic = arithmetic.filter(|_| ty.is_int() && !ty.is_bool()).map(|&op| (op, ty));
         let comparisons = self.compared(hunt.goal).into_iter().flat_map(|ty| COMPARISONS.map(|op| (op, ty)));
-        for (op, operand) in arithmetic.chain(comparisons).collect::<Vec<_>>() {
+        let compares_three_ways =
+            self.shop.problem.term.nodes().iter().any(|node| matches!(node.op, UCmp | SCmp));
+        let three_ways = self.bank.shelves.keys().flat_map(|&from| [(UCmp, from), (SCmp, from)]);
+        let three_ways = three_ways.filter(|&(op, from)| compares_three_ways && op.accepts(ty, &[from; 2]));
+        for (op, operand) in arithmetic.chain(comparisons).chain(three_ways).collect::<Vec<_>>() {
             for atom in self.bank.atoms(operand, room) {
                 for piece in self.bank.pieces(operand, (hunt.room - self.shop.unit).min(room - atom.cost / 2))
                 {
@@ -226,6 +231,20 @@ impl Search<'_, '_> {
                 if self.is_spent() {
                     return;
                 }
+            }
+        }
+    }
+
+    fn try_funnels(&mut self, hunt: &mut Hunt<'_>) {
+        let (ty, room) = (hunt.goal.ty, hunt.room - self.shop.unit);
+        let shifts = self.shop.problem.term.nodes().iter().any(|node| matches!(node.op, Shl | Fshl | Fshr));
+        let values: Vec<&Piece> =
+            self.bank.atoms(ty, room.min(0)).filter(|_| shifts && ty.is_int()).take(4).collect();
+        for (high, low) in values.iter().flat_map(|&high| values.iter().map(move |&low| (high, low))) {
+            let amounts =
+                self.bank.pieces(ty, room).iter().take(if high.choice == low.choice { 200 } else { 12 });
+            for (amount, op) in amounts.flat_map(|amount| [(amount, Fshl), (amount, Fshr)]) {
+                self.try_node(hunt, operation(op, ty), &[high, low, amount]);
             }
         }
     }
