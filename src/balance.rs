@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::Change;
-use crate::cost::{Cost, Machine, Objective, Operation, Place, Price, Site, UNIT, estimate};
+use crate::cost::{Architecture, Cost, Machine, Objective, Operation, Place, Price, Site, UNIT, estimate};
 use crate::ir::function::{Edit, Function, Origin, Replacement};
 use crate::ir::{Id, Node, Op, Term};
 use crate::region::Flow;
@@ -34,31 +34,40 @@ struct Balancer<'a> {
     flow: Flow,
     /// For each value so far, the time from the start of its block until it is ready.
     ready: Vec<Cost>,
+    /// For each block, the time that it takes to issue its instructions. A chain that is done by then delays nothing.
+    busy: Vec<Cost>,
 }
 
 /// Adds the changes that balance the chains of `function`. A block that `changes` touches waits.
 pub fn plan(function: &Function, machine: &Machine, changes: &mut Vec<Change>) {
-    let values = &function.values;
-    let mut is_link = vec![false; values.len()];
-    for (id, node) in values.iter().filter(|(_, node)| is_associative(node)) {
-        for &arg in node.args() {
-            let (inner, outer) = (function.info(arg), function.info(id));
-            is_link[usize::from(arg)] |= values[arg].op == node.op
-                && (inner.uses, inner.block) == (1, outer.block)
-                && (inner.origin, outer.origin) == (Origin::Instruction, Origin::Instruction);
-        }
-    }
-    let mut is_open = vec![false; function.blocks.len()];
-    values
-        .iter()
-        .filter(|&(id, _)| is_link[usize::from(id)])
-        .for_each(|(id, _)| is_open[function.info(id).block] = true);
-    changes.iter().for_each(|change| is_open[function.info(change.edit.root).block] = false);
-    if machine.objective != Objective::Cycles || !is_open.contains(&true) {
+    if machine.objective != Objective::Cycles {
         return;
     }
+    let (values, mut links) = (&function.values, Vec::new());
+    for (id, node) in values.iter().filter(|(_, node)| is_associative(node)) {
+        let is_link = |&&arg: &&Id| {
+            let (inner, outer) = (function.info(arg), function.info(id));
+            values[arg].op == node.op
+                && (inner.uses, inner.block) == (1, outer.block)
+                && (inner.origin, outer.origin) == (Origin::Instruction, Origin::Instruction)
+        };
+        links.extend(node.args().iter().filter(is_link));
+    }
+    if links.is_empty() {
+        return;
+    }
+    let (mut is_link, mut is_open) = (vec![false; values.len()], vec![false; function.blocks.len()]);
+    links
+        .iter()
+        .for_each(|&link| (is_link[usize::from(link)], is_open[function.info(link).block]) = (true, true));
+    changes.iter().for_each(|change| is_open[function.info(change.edit.root).block] = false);
+    let issue_width = if machine.table.architecture == Architecture::Arm { 3 } else { 4 };
+let mut busy = vec![0; function.blocks.len()];
+    for info in function.info.iter().filter(|info| info.origin == Origin::Instruction) {
+        busy[info.block] += UNIT / issue_width;
+    }
     let mut balancer =
-        Balancer { function, machine, flow: Flow::new(&function.blocks), ready: vec![0; values.len()] };
+        Balancer { function, machine, flow: Flow::new(&function.blocks), ready: vec![0; values.len()], busy };
     for (id, node) in values.iter().filter(|&(id, _)| is_open[function.info(id).block]) {
         balancer.ready[usize::from(id)] = balancer.arrival(id);
         let ends_chain = !is_link[usize::from(id)]
@@ -118,7 +127,18 @@ impl Balancer<'_> {
             }
             next += 1;
         }
-        if next < links.len() {
+        // Calls come one after the other anyway, and a tree would keep more of their results waiting.
+        let is_call = |&&id: &&Id| {
+            let info = self.function.info(id);
+            values[id].op == Op::Input
+                && info.origin == Origin::Instruction
+                && info.block == self.function.info(root).block
+                && !info.is_loaded
+                && self.function.phi(id).is_none()
+        };
+        // Code generators join reductions themselves.
+let is_reduction = |&id: &Id| values[id].op.reduces_with().is_some();
+if next < links.len() || operands.iter().any(is_reduction) || operands.iter().filter(is_call).count() > 2 {
             return None;
         }
         operands.sort_unstable();
@@ -137,7 +157,13 @@ impl Balancer<'_> {
             let node = term.push(Node::new(values[root].op, values[root].ty, &[first, second]));
             waiting.push(Reverse((later.saturating_add(step), node)));
         };
-        let saved = self.ready[usize::from(root)].checked_sub(ready)?;
+        // Vector operations take too long for a count of instructions to hide them, unless iterations overlap.
+let busy = match self.busy[self.function.info(root).block] {
+ busy if ready >= CARRIED => CARRIED + busy,
+ _ if values[root].ty.is_vector() => 0,
+ busy => busy,
+};
+let saved = self.ready[usize::from(root)].checked_sub(ready.max(busy))?;
         let (before, after) = (self.work(&self.as_it_is(&links), root), self.work(&term, root));
         let wait = Price { latency: saved, ..Price::default() };
         let gain = if ready >= CARRIED { saved } else { self.machine.weigh(wait, self.place(root)) };
@@ -211,8 +237,10 @@ mod tests {
         let add =
             |sum, input| function.values.push(Node::new(Op::Add, ty, &[sum, input]).with_flags(Flags::NSW));
         let sum = inputs.iter().copied().reduce(add)?;
-        function.info =
-            vec![ValueInfo { uses: 1, ..ValueInfo::new(Origin::Instruction, 1) }; function.values.len()];
+        function.info = vec![
+            ValueInfo { uses: 1, is_loaded: true, ..ValueInfo::new(Origin::Instruction, 1) };
+            function.values.len()
+        ];
         let block = |successors| Block { successors, ..Block::default() };
         function.blocks = vec![block(vec![1]), block(if is_carried { vec![1] } else { Vec::new() })];
         function.phis.extend(is_carried.then(|| Phi { value: inputs[0], incoming: vec![(1, sum)] }));
@@ -232,6 +260,6 @@ mod tests {
 
     #[test]
     fn a_carried_value_comes_last() {
-        assert_eq!(balanced(3, true).unwrap(), "(add (add %1 %2) %0)");
+        assert_eq!(balanced(4, true).unwrap(), "(add (add %3 (add %1 %2)) %0)");
     }
 }

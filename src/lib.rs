@@ -13,6 +13,7 @@ pub mod export;
 pub mod extract;
 #[cfg(feature = "llvm")]
 pub mod fuzz;
+mod idiom;
 pub mod inspect;
 pub mod ir;
 #[cfg(feature = "llvm")]
@@ -27,6 +28,7 @@ pub mod rules;
 pub mod shuffle;
 mod simplify;
 pub mod synthesis;
+mod vector;
 
 pub use engine::{Budget, Effort};
 pub use optimizer::{Change, Delegate, Job, Optimizer, Options, Rewrite};

@@ -12,9 +12,9 @@ use crate::ir::{Id, Op, Term};
 use crate::prove::SolverError;
 use crate::region::{Cutter, Memo, Problem};
 use crate::rules::RuleSet;
-use crate::shuffle::{self, Catalog};
+use crate::shuffle::Catalog;
 use crate::synthesis::Synthesizer;
-use crate::{balance, narrow};
+use crate::{balance, vector};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -148,13 +148,7 @@ impl Optimizer {
             add_decided(job, edits, changes);
         }
         for (job, changes) in jobs.iter().zip(&mut changes) {
-            narrow::plan(
-                job.function,
-                job.costs,
-                &|problem| self.solve(problem, job.costs).solution,
-                changes,
-            );
-            shuffle::add_changes(job, &self.catalog, changes);
+            vector::plan(job, &self.catalog, &|problem| self.solve(problem, job.costs).solution, changes);
             if let Some(machine) = job.costs.machine() {
                 balance::plan(job.function, machine, changes);
             }

@@ -55,7 +55,18 @@ pub fn estimate(costs: &dyn CostModel, term: &Term, site: impl Fn(Id) -> Option<
             *least = Some(least.map_or(saving, |least| least.min(saving)));
         }
     }
-    all.iter().zip(savings).map(|(cost, saving)| cost.saturating_sub(saving.unwrap_or(0))).collect()
+    // What is saved beyond an operand's own cost comes off its user's, and then off the other operands'.
+    for (id, node) in term.iter() {
+        for &arg in node.args() {
+            let mut saving = savings[usize::from(arg)].take().unwrap_or(0);
+            for &payer in [arg, id].iter().chain(node.args()) {
+                let paid = saving.min(all[usize::from(payer)]);
+                all[usize::from(payer)] -= paid;
+                saving -= paid;
+            }
+        }
+    }
+    all
 }
 
 fn is_priced(op: Op) -> bool {

@@ -17,7 +17,8 @@ impl Machine {
         if self.vanishes(user, position, operand) {
             return Some(whole());
         }
-        let (fusion, ty) = self.fusion_of(user, position, operand)?;
+        if self.absorbs(user, position, operand) { return Some(weigh(self.price(user))); }
+let (fusion, ty) = self.fusion_of(user, position, operand)?;
         let together = weigh(self.listed(Form::Fusion(fusion), ty)?);
         let alone = weigh(self.price(operand));
         let saving = match fusion {
@@ -28,6 +29,10 @@ impl Machine {
             // The row has both bounds, of which the inner one vanishes into the outer.
             Fusion::NarrowSigned | Fusion::NarrowSignedToUnsigned => {
                 (weigh(self.price(user)) + alone).saturating_sub(together)
+            }
+            // The row has both the maximum and the minimum.
+            Fusion::AbsoluteDifference => {
+                return Some((weigh(self.price(user)) + 2 * alone).saturating_sub(together));
             }
             Fusion::CompareSelect | Fusion::FloatCompareSelect => {
                 // The row compares values of the type that it selects.
@@ -45,7 +50,19 @@ impl Machine {
         Some(saving.min(alone).min(weigh(self.price(user))))
     }
 
-    /// Whether `operand` needs no instruction at all.
+    /// Whether `user` needs no instruction of its own.
+fn absorbs(&self, user: &Operation<'_>, position: usize, operand: &Operation<'_>) -> bool {
+let is_splat = || operand.operands[2].constant.is_some_and(|mask| mask.as_splat() == Some(0));
+user.ty.is_vector() && self.target.has_neon() && match (user.op, position, operand.op) {
+// A widening multiply accumulates.
+(Op::Add, _, Op::Mul) | (Op::Sub, 1, Op::Mul) => user.ty.bits > 16 && widens(self.table.architecture, operand),
+// Widening instructions take a splat as it is.
+(Op::ZExt | Op::SExt, _, Op::Shuffle) => user.ty.width() == 2 * operand.ty.width() && is_splat(),
+_ => false,
+}
+}
+
+/// Whether `operand` needs no instruction at all.
     fn vanishes(&self, user: &Operation<'_>, position: usize, operand: &Operation<'_>) -> bool {
         let (ty, architecture) = (user.ty, self.table.architecture);
         let is_not =
@@ -172,6 +189,16 @@ impl Machine {
             (Shl, ZExt | SExt) if extends && outer.is_some() => ShiftExtended,
             (Add, Mul) if inner.is_none_or(|factor| factor.count_ones() > 2) => MulAdd,
             (Sub, Mul) if position == 1 && inner.is_none_or(|factor| factor.count_ones() > 2) => MulSub,
+            (Sub, UMin | SMin)
+                if position == 1
+                    && ty.is_vector()
+                    && matches!(
+                        (user.operands[0].maker, operand.op),
+                        (Some((UMax, _)), UMin) | (Some((SMax, _)), SMin)
+                    ) =>
+            {
+                AbsoluteDifference
+            }
             (Add, Add) if outer.is_some() != inner.is_some() => AddThree,
             (Eq | Ne, And) if outer == Some(0) => TestBits,
             (Trunc, _) if ty.is_vector() && user.ty.width() * 2 == ty.width() => {

@@ -18,6 +18,7 @@ pub use calibrate::calibrate;
 pub use estimate::{Site, estimate};
 pub use form::{Form, Fusion, Permute, Variant};
 pub use ir_size::IrSize;
+
 pub use machine::{Machine, TOKEN};
 pub use measure::Code;
 pub use row::{Price, Row};

@@ -94,6 +94,8 @@ operations! {
     Freeze "freeze" Same, [] [] "";
     /// Its operand, hidden from LLVM's combiners. No rule can name it or the two look-ups.
     Fence "fence" Float(1), [] [] "arithmetic.fence";
+    /// Its operand, which is an idiom that has to become one instruction. It stands only in finished terms.
+    Fused "fused" Int(1), [] [] "";
     /// NEON's `tbl`: the indexed bytes of two tables laid end to end, and zero for an index past both.
     Lookup "lookup" Lookup, [] [PARTIAL] "";
     /// NEON's `tbx`: the indexed bytes of the second operand. An index past it keeps the first one's byte.

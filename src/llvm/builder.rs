@@ -9,8 +9,10 @@ use smallvec::SmallVec;
 
 use super::bridge;
 use super::handle::{BasicBlock, LlvmType, Value, intrinsic_id};
+use super::lookup::architecture_at;
 use super::spelling::{PREDICATES, flag_argument, plain_opcode};
 use super::types::Context;
+use crate::idiom::recognize;
 use crate::ir::{Constant, Flags, Id, Op, Signature, Term, Type};
 
 /// Adds instructions just before one, with its debug location.
@@ -53,10 +55,31 @@ impl<'a> Builder<'a> {
             values.push(needed.then(|| match term.constant(id) {
                 Some(constant) => self.context.constant(constant),
                 None if node.op == Op::Input => input(node.number()),
+                None if node.op == Op::Fused => self.fused(term, node.arg(0), &values),
                 None => self.shared_node(term, id, args),
             }));
         }
         values
+    }
+
+    /// The call for the idiom that ends in `root`. Its own instructions are left to die.
+    fn fused(&mut self, term: &Term, root: Id, values: &[Option<Value>]) -> Value {
+        let idiom = architecture_at(self.before)
+            .and_then(|on| recognize(on, term, root, &|_| true))
+            .expect("only idioms are fused");
+        let wide = term[idiom.operands[0]].ty;
+        let shift = idiom
+            .shift
+            .map(|by| self.context.constant(&Constant::splat(wide, u128::from(by).wrapping_neg())));
+        let args: Vec<Value> =
+            idiom.operands.iter().filter_map(|&id| values[usize::from(id)]).chain(shift).collect();
+        self.instruction(
+            LLVMCall,
+            intrinsic_id(&idiom.intrinsic),
+            Flags::NONE,
+            self.context.ty(term[root].ty),
+            &args,
+        )
     }
 
     fn shared_node(&mut self, term: &Term, id: Id, args: SmallVec<[Value; 3]>) -> Value {

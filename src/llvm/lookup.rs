@@ -43,13 +43,17 @@ pub fn intrinsic(id: u32) -> Option<Intrinsic> {
     INTRINSICS.iter().find(|known| known.0 == id).map(|known| known.1)
 }
 
+/// That of the module of `instruction`.
+pub fn architecture_at(instruction: Value) -> Option<Architecture> {
+    let function = Value::of(unsafe { LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction.raw())) });
+    Architecture::of_triple(&unsafe { CStr::from_ptr(LLVMGetTarget(function.module())) }.to_string_lossy())
+}
+
 /// The call for a look-up in tables of 16 bytes, with as few tables as its indices reach.
 /// `args` are the operands of `op`. On ARMv7 the result has 8 bytes.
 pub fn build(builder: &mut Builder<'_>, at: Value, op: Op, args: &[Value], indices: &Constant) -> Value {
     let context = Context::of(at);
-    let function = Value::of(unsafe { LLVMGetBasicBlockParent(LLVMGetInstructionParent(at.raw())) });
-    let triple = unsafe { CStr::from_ptr(LLVMGetTarget(function.module())) }.to_string_lossy();
-    let table_size = if Architecture::of_triple(&triple) == Some(Architecture::Arm) { 8 } else { 16 };
+    let table_size = if architecture_at(at) == Some(Architecture::Arm) { 8 } else { 16 };
     let (kept, whole) = args[..2].split_at(usize::from(op == Op::LookupInto));
     let last = indices.values().map(|index| index as usize).filter(|&index| index < 16 * whole.len()).max();
     let wanted =

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::web::{Web, splat_of};
+use super::web::{Value, Web, splat_of};
 use super::widths::Recipe;
 use crate::cost::{Cost, CostModel, Place, Site, estimate};
-use crate::ir::{Constant, Id, Node, Op, Term, Type, low_bits};
+use crate::ir::{Constant, Flags, Id, Node, Op, Term, Type, low_bits};
 
-/// A web in new lanes. No fresh operation has flags, so none is poison unless an operand is.
+/// A web in new lanes. No fresh operation is poison unless the old one was.
 pub struct Rebuilt<'a> {
     web: &'a Web<'a>,
     widths: &'a [u32],
@@ -158,8 +158,9 @@ impl<'a> Rebuilt<'a> {
         let op = match web.narrowed(id, bits).expect("a width is chosen among those that work") {
             Recipe::Op(op) => op,
             Recipe::SplitProduct { x, factor, shift } => return self.split_product(x, factor, shift, ty),
+            Recipe::Distance { a, b, is_signed } => return self.distance([a, b], is_signed, ty),
         };
-        let mut new = Node::new(op, ty, node.args());
+        let mut new = Node::new(op, ty, node.args()).with_flags(self.proved_flags(id, bits));
         for (position, arg) in new.args_mut().iter_mut().enumerate() {
             *arg = match (op, position) {
                 (Op::Select, 0) | (Op::Shuffle, 2) => self.at(*arg, web.term[*arg].ty.width()),
@@ -183,10 +184,39 @@ impl<'a> Rebuilt<'a> {
         wide
     }
 
+    /// For a value that is used twice, since two uses of undef may differ.
+    fn frozen(&mut self, id: Id, bits: u32) -> Id {
+        let value = self.at(id, bits);
+        self.push(Node::new(Op::Freeze, self.term[value].ty, &[value]))
+    }
+
+    fn distance(&mut self, operands: [Id; 2], is_signed: bool, ty: Type) -> Id {
+        let operands = operands.map(|operand| self.frozen(operand, ty.width()));
+        let ends = if is_signed { [Op::SMax, Op::SMin] } else { [Op::UMax, Op::UMin] };
+        let ends = ends.map(|op| self.push(Node::new(op, ty, &operands)));
+        self.push(Node::new(Op::Sub, ty, &ends))
+    }
+
+    /// The flags that an addition of a constant has earned in lanes of `bits`. With them it can become the rounding of a shift.
+    fn proved_flags(&self, id: Id, bits: u32) -> Flags {
+        let (web, node) = (self.web, &self.web.term[id]);
+        let all =
+            |test: &dyn Fn(&Value) -> bool| node.args().iter().chain([&id]).all(|&id| test(web.value(id)));
+        let rounds = node.op == Op::Add
+            && web.term.constant(node.arg(1)).and_then(Constant::as_splat).is_some_and(u128::is_power_of_two);
+        // Operands are exact only in the bits that are demanded, and a sum that seems to fit the old lanes may
+        // have wrapped.
+        if !rounds || bits == node.ty.width() || !all(&|value| value.demanded >= bits) {
+            return Flags::NONE;
+        }
+        let mut flags = Flags::NONE;
+        flags.set(Flags::NUW, all(&|value| value.fits_unsigned(bits)));
+        flags.set(Flags::NSW, all(&|value| value.fits_signed(bits)));
+        flags
+    }
+
     fn split_product(&mut self, x: Id, factor: u128, shift: u32, ty: Type) -> Id {
-        let narrow = self.at(x, ty.width() / 2);
-        // Two uses of undef may differ.
-        let narrow = self.push(Node::new(Op::Freeze, self.term[narrow].ty, &[narrow]));
+        let narrow = self.frozen(x, ty.width() / 2);
         let x = self.resize(Op::ZExt, narrow, ty.width());
         let mut apply = |op, value, bits| {
             let constant = self.constant(Constant::splat(ty, bits));

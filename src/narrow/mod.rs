@@ -14,23 +14,22 @@ mod widths;
 use std::cell::OnceCell;
 
 use build::Rebuilt;
-use prepare::{Solve, prepare};
+pub use prepare::Solve;
+use prepare::prepare;
 use rustc_hash::FxHashSet;
 use web::Web;
 
 use crate::Change;
-use crate::cost::{Cost, CostModel, Place};
+use crate::cost::{Cost, CostModel, Machine, Place};
+use crate::idiom::Kept;
 use crate::ir::function::{Edit, Function, Replacement};
 use crate::region::Flow;
 
 /// Adds the changes that narrow the webs of `function`, first root first.
 /// Those of `changes` that look into such a web give way.
-pub fn plan(function: &Function, costs: &dyn CostModel, solve: Solve<'_>, changes: &mut Vec<Change>) {
-    if !costs.machine().is_some_and(|machine| machine.target.has_vectors()) {
-        return;
-    }
+pub fn plan(function: &Function, costs: &Machine, kept: &Kept, solve: Solve<'_>, changes: &mut Vec<Change>) {
     let (flow, mut replaced, mut narrowing) = (OnceCell::new(), FxHashSet::default(), Vec::new());
-    for web in Web::all(function).iter().filter(|web| web.can_narrow()) {
+    for web in Web::all(function, kept).iter().filter(|web| web.can_narrow()) {
         let in_loop = flow.get_or_init(|| Flow::new(&function.blocks)).loop_header(web.block).is_some();
         let found = improve(web, costs, Place { in_loop, ..Place::default() }, solve);
         if !found.is_empty() {
@@ -45,17 +44,14 @@ pub fn plan(function: &Function, costs: &dyn CostModel, solve: Solve<'_>, change
     changes.extend(narrowing);
 }
 
-fn improve(web: &Web, costs: &dyn CostModel, place: Place, solve: Solve<'_>) -> Vec<Change> {
+fn improve(web: &Web, costs: &Machine, place: Place, solve: Solve<'_>) -> Vec<Change> {
     let before = web.cost(costs, place);
     let web = &prepare(web, place, solve);
     let candidates = web.candidates();
-    let priced = candidates
-        .iter()
-        .map(|widths| Rebuilt::new(web, widths, costs))
-        .map(|new| (new.cost(costs, place), new));
+let priced = candidates.iter().map(|widths| Rebuilt::new(web, widths, costs)).map(|new| (new.cost(costs, place), new));
     let Some((after, rebuilt)) = priced.min_by_key(|(cost, _)| *cost) else { return Vec::new() };
     // The model cannot see all that the code generator makes of a web, so a small gain is no gain.
-    if after + (before / 16).max(costs.least_saving()) > before {
+    if after + (before / 12).max(costs.least_saving()) > before {
         return Vec::new();
     }
     let edits: Vec<_> = rebuilt.replacements().collect();

@@ -80,7 +80,7 @@ fn narrowing_refines_every_root() {
         let (function, mut changes) = (random_function(rng), Vec::new());
         let triple = if seed % 2 == 0 { "aarch64" } else { "x86_64" };
         let costs = Target::new(triple, "").model(Objective::Cycles, None).unwrap();
-        super::plan(&function, &*costs, &|_| None, &mut changes);
+        super::plan(&function, costs.machine().unwrap(), &Default::default(), &|_| None, &mut changes);
         narrowed += usize::from(!changes.is_empty());
         for (change, _) in changes.iter().flat_map(|change| (0..4).map(move |trial| (change, trial))) {
             let Replacement::Term(term) = &change.edit.replacement else { panic!("a web has no phi") };

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::{Facts, Known, forward};
 use crate::cost::{Cost, CostModel, Place, Site, estimate};
+use crate::idiom::Kept;
 use crate::ir::function::{BlockId, Function, Origin};
 use crate::ir::{Constant, Id, Node, Op, Term, Type};
 
@@ -105,9 +106,13 @@ fn leader(leaders: &mut FxHashMap<Id, Id>, mut id: Id) -> Id {
 }
 
 impl<'a> Web<'a> {
-    pub fn all(function: &'a Function) -> Vec<Web<'a>> {
-        let members: Vec<Id> =
-            function.values.iter().map(|(id, _)| id).filter(|&id| is_member(function, id)).collect();
+    pub fn all(function: &'a Function, kept: &Kept) -> Vec<Web<'a>> {
+        let members: Vec<Id> = function
+            .values
+            .iter()
+            .map(|(id, _)| id)
+            .filter(|&id| is_member(function, id) && !kept.contains(id))
+            .collect();
         let mut leaders = FxHashMap::default();
         for &id in &members {
             leaders.insert(id, id);

@@ -10,6 +10,8 @@ pub enum Recipe {
     Op(Op),
     /// `x * c >> k` as `x * (c >> k) + (x * (c mod 2^k) >> k)`, where only the product is too wide.
     SplitProduct { x: Id, factor: u128, shift: u32 },
+    /// `|a - b|` as the larger less the smaller, where only the difference is too wide.
+    Distance { a: Id, b: Id, is_signed: bool },
 }
 
 impl Web<'_> {
@@ -43,8 +45,11 @@ impl Web<'_> {
                 }
             }
             Op::Abs if signed() => Op::Abs,
+            Op::Abs => {
+                return self.distance(node.arg(0), bits);
+            }
             Op::USubSat if unsigned() => Op::USubSat,
-            op if op.is_cast() || matches!(op, Op::Abs | Op::USubSat) => return None,
+            op if op.is_cast() || op == Op::USubSat => return None,
             // Sign extension keeps both orders.
             op if signed() => op,
             _ if !unsigned() => return None,
@@ -54,6 +59,14 @@ impl Web<'_> {
             Op::Sle => Op::Ule,
             op => op,
         }))
+    }
+
+    fn distance(&self, difference: Id, bits: u32) -> Option<Recipe> {
+        let node = Some(&self.term[difference])
+            .filter(|node| node.op == Op::Sub && self.value(difference).is_member)?;
+        let is_signed = !node.args().iter().all(|&arg| self.value(arg).fits_unsigned(bits));
+        (!is_signed || node.args().iter().all(|&arg| self.value(arg).fits_signed(bits)))
+            .then(|| Recipe::Distance { a: node.arg(0), b: node.arg(1), is_signed })
     }
 
     fn split_product(&self, product: Id, shift: u32, bits: u32) -> Option<Recipe> {

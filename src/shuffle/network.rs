@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::bytes::{self, Bytes, FULL};
+use super::bytes::{self, Bytes, FULL, HALF};
 use super::graph::{Ends, Graph};
 use super::{interleave, memory};
 use crate::ir::function::{BlockId, Function, Origin};
@@ -188,7 +188,15 @@ impl<'f> Finder<'f> {
         leaves.retain(|leaf| !frozen.contains(leaf) || thawed(leaf).is_some());
         let leaf_for = |arg| leaves.iter().position(|leaf| *leaf == arg || thawed(leaf) == Some(arg));
         let sources: usize = leaves.iter().map(|&leaf| registers(values[leaf].ty)).sum();
-        if sources > MAX_SOURCES || members.iter().all(|&id| values[id].op == Op::Bitcast) {
+        // LLVM loads vectors that fill no register straight into their lanes, as long as it sees where they go.
+        let is_piece = |&leaf: &Id| {
+let source = values[leaf].args().first().filter(|_| values[leaf].op == Op::Shuffle);
+source.is_some_and(|&source| self.function.info(source).is_loaded && bytes::size(values[source].ty) < HALF)
+};
+if sources > MAX_SOURCES
+            || leaves.iter().any(is_piece)
+            || members.iter().all(|&id| values[id].op == Op::Bitcast)
+        {
             return None;
         }
         let mut graph = Graph::default();

@@ -7,11 +7,11 @@ use super::interleave;
 use super::network::{self, Network};
 use super::prices::{Indices, Prices};
 use super::traced::Traced;
+use crate::Change;
 use crate::cost::{Architecture, Machine, Objective, Place};
 use crate::ir::function::{BlockId, Function, Origin, Replacement};
 use crate::ir::{Id, Node, Op};
 use crate::region::Flow;
-use crate::{Change, Job};
 
 /// A cheaper sequence for one network, or with no changes, the choice to keep it as it is.
 #[derive(Clone, Debug)]
@@ -69,19 +69,18 @@ fn undoes_insert(change: &Change, function: &Function) -> bool {
 ///
 /// Rules cannot see through a chosen sequence, so a network waits for the next round while they work on
 /// the code around it.
-pub fn add_changes(job: &Job<'_, '_>, catalog: &Catalog, changes: &mut Vec<Change>) {
-    changes.retain(|change| !undoes_insert(change, job.function));
-    let mut choices =
-        job.costs.machine().map_or_else(Vec::new, |machine| plan(job.function, machine, catalog));
+pub fn add_changes(function: &Function, machine: &Machine, catalog: &Catalog, changes: &mut Vec<Change>) {
+    changes.retain(|change| !undoes_insert(change, function));
+    let mut choices = plan(function, machine, catalog);
     if choices.is_empty() {
         return;
     }
     let members = choices.iter().flat_map(|choice| choice.members.iter().map(move |&id| (id, choice)));
     let owners: FxHashMap<Id, &Choice> =
-        members.filter(|&(id, _)| job.function.values[id].ty.is_vector()).collect();
+        members.filter(|&(id, _)| function.values[id].ty.is_vector()).collect();
     changes.retain(|change| {
         let owner = owners.get(&change.edit.root).filter(|_| change.rewrite.is_some());
-        owner.is_none_or(|choice| !choice.overrules(change, job.function))
+        owner.is_none_or(|choice| !choice.overrules(change, function))
     });
     let changed: FxHashSet<Id> = changes.iter().map(|change| change.edit.root).collect();
     let read: FxHashSet<&Id> =

@@ -29,7 +29,16 @@ pub fn probe(architecture: Architecture, form: Form, ty: Type) -> Option<Probe> 
     let (mut code, mut setup) = (Code::default(), None);
     let result = match form {
         Form::Operation(op, variant) => operation(&mut code, &mut setup, op, variant, ty)?,
-        Form::Fusion(fusion) => fused(&mut code, fusion, ty)?,
+        Form::Fusion(fusion) => {
+            match saturation_on_arm(fusion).filter(|_| architecture == Architecture::Arm && ty.is_vector()) {
+                Some(intrinsic) => {
+                    let wide = code
+                        .input(resized(ty, 2 * ty.width()).filter(|_| ty.is_int() && ty.total_bits() == 64)?);
+                    code.call(intrinsic, ty, &[&wide])
+                }
+                None => fused(&mut code, fusion, ty)?,
+            }
+        }
         Form::Permute(permute) => permuted(&mut code, architecture, permute, ty)?,
     };
     let result = as_mask(&mut code, result, ty);
@@ -134,6 +143,16 @@ fn cast(code: &mut Code, op: Op, variant: Variant, ty: Type) -> Option<Value> {
     code.straight = is_general && by_table;
     only(usual && (is_general || by_table) && source.total_bits() <= 512 && op.accepts(ty, &[source]))?;
     Some(code.on_inputs(op, ty, source))
+}
+
+/// What eqfold calls where LLVM would not fuse the two.
+fn saturation_on_arm(fusion: Fusion) -> Option<&'static str> {
+    match fusion {
+        Fusion::NarrowUnsigned => Some("arm.neon.vqmovnu"),
+        Fusion::NarrowSigned => Some("arm.neon.vqmovns"),
+        Fusion::NarrowSignedToUnsigned => Some("arm.neon.vqmovnsu"),
+        _ => None,
+    }
 }
 
 fn fused(code: &mut Code, fusion: Fusion, ty: Type) -> Option<Value> {

@@ -79,6 +79,7 @@ pub(super) fn apply<D: Domain>(poison: &mut Poison<'_, D>, [a, b, c]: [D::Bits; 
             poison.promise(Flags::EXACT, || d.ne(d.primitive(P::Shl, shifted, b), a));
             shifted
         }
+        Op::Fused => a,
         Op::And => of(P::And),
         Op::Or => of(P::Or),
         Op::Xor => of(P::Xor),
