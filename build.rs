@@ -79,7 +79,8 @@ fn out_dir() -> PathBuf {
 /// Lists the rule files for the library to embed, and packs their rules.
 fn embed_rules() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=rules");
-    let sources = rules::Source::read(Path::new("rules"))?;
+    let mut sources = rules::Source::read(Path::new("rules"))?;
+    sources.iter_mut().for_each(|source| source.built_in = true);
     let mut list = String::new();
     for source in &sources {
         list += &format!("({:?}, include_str!({:?})),", source.file_name(), fs::canonicalize(&source.path)?);

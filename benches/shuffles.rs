@@ -45,8 +45,10 @@ fn one_shuffle(ty: &str, mask: &[usize]) -> Function {
 fn choose(bencher: Bencher, cpu: &str, function: &Function) {
     let triple = if cpu == "cortex-a57" { "armv7" } else { "aarch64" };
     let target = Target { features: Features::NEON, ..Target::new(triple, cpu) };
-    let (model, catalog) =
-        (target.model(Objective::Cycles, None).unwrap(), Catalog::new(&RuleSet::built_in().permutes));
+    let (model, catalog) = (
+        target.model(Objective::Cycles, None).unwrap(),
+        Catalog::new(RuleSet::built_in().permutes.iter().cloned().collect()),
+    );
     let plan = || shuffle::plan(function, model.machine().unwrap(), &catalog);
     plan();
     bencher.bench_local(plan);

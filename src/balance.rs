@@ -44,7 +44,7 @@ pub fn plan(function: &Function, machine: &Machine, changes: &mut Vec<Change>) {
         return;
     }
     let (values, mut links) = (&function.values, Vec::new());
-    for (id, node) in values.iter().filter(|(_, node)| is_associative(node)) {
+    for (id, node) in values.iter().filter(|&(id, node)| is_associative(node) && !function.is_settled(id)) {
         let is_link = |&&arg: &&Id| {
             let (inner, outer) = (function.info(arg), function.info(id));
             values[arg].op == node.op
@@ -62,7 +62,7 @@ pub fn plan(function: &Function, machine: &Machine, changes: &mut Vec<Change>) {
         .for_each(|&link| (is_link[usize::from(link)], is_open[function.info(link).block]) = (true, true));
     changes.iter().for_each(|change| is_open[function.info(change.edit.root).block] = false);
     let issue_width = if machine.table.architecture == Architecture::Arm { 3 } else { 4 };
-let mut busy = vec![0; function.blocks.len()];
+    let mut busy = vec![0; function.blocks.len()];
     for info in function.info.iter().filter(|info| info.origin == Origin::Instruction) {
         busy[info.block] += UNIT / issue_width;
     }
@@ -137,8 +137,11 @@ impl Balancer<'_> {
                 && self.function.phi(id).is_none()
         };
         // Code generators join reductions themselves.
-let is_reduction = |&id: &Id| values[id].op.reduces_with().is_some();
-if next < links.len() || operands.iter().any(is_reduction) || operands.iter().filter(is_call).count() > 2 {
+        let is_reduction = |&id: &Id| values[id].op.reduces_with().is_some();
+        if next < links.len()
+            || operands.iter().any(is_reduction)
+            || operands.iter().filter(is_call).count() > 2
+        {
             return None;
         }
         operands.sort_unstable();
@@ -158,12 +161,12 @@ if next < links.len() || operands.iter().any(is_reduction) || operands.iter().fi
             waiting.push(Reverse((later.saturating_add(step), node)));
         };
         // Vector operations take too long for a count of instructions to hide them, unless iterations overlap.
-let busy = match self.busy[self.function.info(root).block] {
- busy if ready >= CARRIED => CARRIED + busy,
- _ if values[root].ty.is_vector() => 0,
- busy => busy,
-};
-let saved = self.ready[usize::from(root)].checked_sub(ready.max(busy))?;
+        let busy = match self.busy[self.function.info(root).block] {
+            busy if ready >= CARRIED => CARRIED + busy,
+            _ if values[root].ty.is_vector() => 0,
+            busy => busy,
+        };
+        let saved = self.ready[usize::from(root)].checked_sub(ready.max(busy))?;
         let (before, after) = (self.work(&self.as_it_is(&links), root), self.work(&term, root));
         let wait = Price { latency: saved, ..Price::default() };
         let gain = if ready >= CARRIED { saved } else { self.machine.weigh(wait, self.place(root)) };

@@ -1,20 +1,23 @@
 //! The pipeline: cut functions into regions, solve each distinct one, and plan the edits.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashSet;
 
+use crate::balance;
 use crate::cost::{Cost, CostModel, Operation, Place};
-use crate::engine::{Budget, Effort, Outcome, Solver};
+use crate::engine::{Budget, Effort, Outcome, Scope, Solver};
 use crate::extract::Solution;
 use crate::ir::function::{Edit, Function, Phi, Replacement};
 use crate::ir::{Id, Op, Term};
 use crate::prove::SolverError;
-use crate::region::{Cutter, Memo, Problem};
+use crate::region::{Cutter, Memo, Problem, ProblemId};
 use crate::rules::RuleSet;
 use crate::shuffle::Catalog;
 use crate::synthesis::Synthesizer;
-use crate::{balance, vector};
+use crate::vector::VectorPlan;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -64,7 +67,7 @@ pub struct Rewrite {
 pub struct Optimizer {
     pub rules: RuleSet,
     pub options: Options,
-    catalog: Catalog,
+    catalog: OnceLock<Catalog>,
     synthesizer: Option<Synthesizer>,
     /// What stopped the synthesizer, until it is asked for.
     trouble: Mutex<Option<SolverError>>,
@@ -72,13 +75,7 @@ pub struct Optimizer {
 
 impl Optimizer {
     pub fn new(rules: RuleSet, options: Options) -> Optimizer {
-        Optimizer {
-            catalog: Catalog::new(&rules.permutes),
-            rules,
-            options,
-            synthesizer: None,
-            trouble: Mutex::default(),
-        }
+        Optimizer { catalog: OnceLock::new(), rules, options, synthesizer: None, trouble: Mutex::default() }
     }
 
     /// What the command line runs: at the greatest effort it also synthesizes, and needs the solver.
@@ -123,38 +120,62 @@ impl Optimizer {
     /// The changes for each job, last root first. Any subset of them can be committed together.
     pub fn plan<'c>(&self, jobs: &[Job<'_, 'c>], memo: &mut Memo<'c>) -> Vec<Vec<Change>> {
         let budget = self.budget();
-        let (mut regions, mut values, mut decided) = (Vec::new(), Vec::new(), Vec::new());
-        let mut changes = Vec::with_capacity(jobs.len());
-        for (index, job) in jobs.iter().enumerate() {
-            let mut cutter = Cutter::new(job.function, &budget, job.costs.counts_ir());
-            changes.push(cutter.tidy(job.costs));
-            decided.push(cutter.decided());
-            while let Some(region) = cutter.next_region() {
+        let drafts: Vec<_> = jobs.iter().map(|job| self.draft(job, &budget, memo)).collect();
+        memo.solve_new(self.options.parallel, |problem, costs| self.superoptimize(problem, costs));
+        jobs.iter().zip(drafts).map(|(job, draft)| self.finish(job, draft, &budget, memo)).collect()
+    }
+
+    fn draft<'c>(&self, job: &Job<'_, 'c>, budget: &Budget, memo: &mut Memo<'c>) -> Draft<'c> {
+        let memo = RefCell::new(memo);
+        let solve = |problem: &Problem| {
+            memo.borrow_mut().solve_now(problem, job.costs, || self.solve(problem, job.costs))
+        };
+        let vectors = (budget.scope == Scope::Everything).then(|| VectorPlan::start(job, &solve)).flatten();
+        let memo = memo.into_inner();
+        let mut cutter = Cutter::new(job.function, &self.rules, budget, job.costs.counts_ir());
+        let (tidied, decided) = (cutter.tidy(job.costs), cutter.decided());
+        let (mut regions, mut values) = (Vec::new(), Vec::new());
+        while let Some(region) = cutter.next_region() {
+            if vectors.as_ref().is_none_or(|plan| !region.values.iter().any(|&value| plan.claims(value))) {
                 let start = values.len();
                 values.extend_from_slice(&region.values);
-                regions.push((index, memo.intern(&region.problem, job.costs), start..values.len()));
+                regions.push((memo.intern(&region.problem, job.costs), start..values.len()));
             }
         }
-        memo.solve_new(self.options.parallel, |problem, costs| self.superoptimize(problem, costs));
-        for (index, id, range) in regions {
-            if let Some(solution) = memo.outcome(id).solution.clone() {
+        Draft { vectors, tidied, decided, regions, values }
+    }
+
+    fn finish(&self, job: &Job<'_, '_>, draft: Draft<'_>, budget: &Budget, memo: &Memo<'_>) -> Vec<Change> {
+        let Draft { vectors, tidied: mut changes, decided, regions, values } = draft;
+        for (id, range) in regions {
+            if let Some(solution) = memo.solution(id) {
                 let rewrite =
                     Rewrite { problem: memo.problem(id).clone(), solution, values: values[range].to_vec() };
-                changes[index].push(rewrite.into_change());
+                changes.push(rewrite.into_change());
             }
         }
-        changes.iter_mut().for_each(defer_conflicts);
-        for ((job, changes), edits) in jobs.iter().zip(&mut changes).zip(decided) {
-            add_decided(job, edits, changes);
+        defer_conflicts(&mut changes);
+        add_decided(job, decided, &mut changes);
+        if let Some(vectors) = vectors {
+            let catalog =
+                self.catalog.get_or_init(|| Catalog::new(self.rules.permutes.iter().cloned().collect()));
+            vectors.finish(job.function, catalog, &mut changes);
         }
-        for (job, changes) in jobs.iter().zip(&mut changes) {
-            vector::plan(job, &self.catalog, &|problem| self.solve(problem, job.costs).solution, changes);
-            if let Some(machine) = job.costs.machine() {
-                balance::plan(job.function, machine, changes);
-            }
+        if let (Scope::Everything, Some(machine)) = (budget.scope, job.costs.machine()) {
+            balance::plan(job.function, machine, &mut changes);
         }
         changes
     }
+}
+
+/// What is planned for a function before its regions are solved.
+struct Draft<'c> {
+    vectors: Option<VectorPlan<'c>>,
+    tidied: Vec<Change>,
+    decided: Vec<Edit>,
+    /// Each region's problem, and the places of its values in `values`.
+    regions: Vec<(ProblemId, Range<usize>)>,
+    values: Vec<Id>,
 }
 
 impl Rewrite {

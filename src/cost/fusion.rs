@@ -17,8 +17,10 @@ impl Machine {
         if self.vanishes(user, position, operand) {
             return Some(whole());
         }
-        if self.absorbs(user, position, operand) { return Some(weigh(self.price(user))); }
-let (fusion, ty) = self.fusion_of(user, position, operand)?;
+        if self.absorbs(user, position, operand) {
+            return Some(weigh(self.price(user)));
+        }
+        let (fusion, ty) = self.fusion_of(user, position, operand)?;
         let together = weigh(self.listed(Form::Fusion(fusion), ty)?);
         let alone = weigh(self.price(operand));
         let saving = match fusion {
@@ -51,18 +53,24 @@ let (fusion, ty) = self.fusion_of(user, position, operand)?;
     }
 
     /// Whether `user` needs no instruction of its own.
-fn absorbs(&self, user: &Operation<'_>, position: usize, operand: &Operation<'_>) -> bool {
-let is_splat = || operand.operands[2].constant.is_some_and(|mask| mask.as_splat() == Some(0));
-user.ty.is_vector() && self.target.has_neon() && match (user.op, position, operand.op) {
-// A widening multiply accumulates.
-(Op::Add, _, Op::Mul) | (Op::Sub, 1, Op::Mul) => user.ty.bits > 16 && widens(self.table.architecture, operand),
-// Widening instructions take a splat as it is.
-(Op::ZExt | Op::SExt, _, Op::Shuffle) => user.ty.width() == 2 * operand.ty.width() && is_splat(),
-_ => false,
-}
-}
+    fn absorbs(&self, user: &Operation<'_>, position: usize, operand: &Operation<'_>) -> bool {
+        let is_splat = || operand.operands[2].constant.is_some_and(|mask| mask.as_splat() == Some(0));
+        user.ty.is_vector()
+            && self.target.has_neon()
+            && match (user.op, position, operand.op) {
+                // A widening multiply accumulates.
+                (Op::Add, _, Op::Mul) | (Op::Sub, 1, Op::Mul) => {
+                    user.ty.bits > 16 && widens(self.table.architecture, operand)
+                }
+                // Widening instructions take a splat as it is.
+                (Op::ZExt | Op::SExt, _, Op::Shuffle) => {
+                    user.ty.width() == 2 * operand.ty.width() && is_splat()
+                }
+                _ => false,
+            }
+    }
 
-/// Whether `operand` needs no instruction at all.
+    /// Whether `operand` needs no instruction at all.
     fn vanishes(&self, user: &Operation<'_>, position: usize, operand: &Operation<'_>) -> bool {
         let (ty, architecture) = (user.ty, self.table.architecture);
         let is_not =

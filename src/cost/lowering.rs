@@ -298,10 +298,10 @@ impl Machine {
         let by_table =
             self.table.architecture == Architecture::AArch64 && in_loop.is_some_and(|price| price != plain);
         let indices = Price { throughput: UNIT / 4 * self.registers(part), ..FREE };
-(in_loop.unwrap_or(plain) + if by_table { indices } else { FREE }) * parts
-}
+        (in_loop.unwrap_or(plain) + if by_table { indices } else { FREE }) * parts
+    }
 
-fn bitcast(&self, from: Type, to: Type) -> Price {
+    fn bitcast(&self, from: Type, to: Type) -> Price {
         let in_core = |ty: Type| !(ty.is_float() || ty.is_vector() && self.target.has_vectors());
         let word = Type::int(to.total_bits().clamp(32, 64)).with_lanes(2);
         let words = to.total_bits().div_ceil(64);
@@ -399,4 +399,3 @@ fn bitcast(&self, from: Type, to: Type) -> Price {
         }
     }
 }
-

@@ -13,10 +13,21 @@ pub enum Effort {
     Max,
 }
 
+/// Where to look.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// Only where the shape of the code points to a fold, and at nothing that spans regions.
+    Leads,
+    /// Everywhere, with facts from the whole function, and at webs, shuffle networks and chains too.
+    Everything,
+}
+
 /// Limits on the work for one region. All are counts, so that results repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Budget {
+    pub scope: Scope,
     /// Operations in a region.
     pub region_size: usize,
     /// Operations between the root and an input.
@@ -48,10 +59,16 @@ pub struct Budget {
     pub iterations: usize,
     /// Conditions whose two cases are simplified apart.
     pub splits: usize,
+    /// Nodes in the largest region that is split. Only one of half the size is split again.
+    pub split_size: usize,
+    /// Lanes that one search of the lane tracer may try.
+    pub lane_steps: usize,
     /// How many such conditions may be assumed at once.
     pub split_depth: usize,
     /// Pivots and case splits in which the prover may decide one comparison.
     pub proof_steps: usize,
+    /// Lanes in the longest vector that is traced lane by lane.
+    pub lanes: u16,
     /// Whether the native reasoners run beside the rules.
     pub uses_reasoners: bool,
     pub scheduler: Scheduler,
@@ -65,22 +82,26 @@ pub struct Budget {
 impl Effort {
     pub const fn budget(self) -> Budget {
         let default = Budget {
+            scope: Scope::Everything,
+            lanes: 64,
             region_size: 24,
             region_depth: 8,
-            facts: 6,
+            facts: 4,
             fact_size: 6,
             nodes: 200,
             shared_depth: 3,
-            nodes_per_instruction: 14,
+            nodes_per_instruction: 10,
             detours: 2,
             lone_detours: 1,
             case_detours: 1,
-            matches_per_instruction: 150,
+            matches_per_instruction: 100,
             case_iterations: 2,
             guard_steps: 24,
             matches: 4000,
-            iterations: 6,
+            iterations: 4,
             splits: 2,
+            split_size: 26,
+            lane_steps: 120,
             split_depth: 1,
             proof_steps: 80,
             uses_reasoners: true,
@@ -91,14 +112,18 @@ impl Effort {
         };
         match self {
             Effort::Fast => Budget {
+                scope: Scope::Leads,
+                lanes: 4,
+                lane_steps: 40,
+                split_size: 16,
                 region_size: 8,
                 region_depth: 5,
                 shared_depth: 1,
                 facts: 2,
                 fact_size: 2,
-                nodes: 24,
+                nodes: 14,
                 nodes_per_instruction: 4,
-                matches: 200,
+                matches: 60,
                 matches_per_instruction: 40,
                 iterations: 3,
                 detours: 1,
@@ -129,6 +154,8 @@ impl Effort {
                 matches: 60_000,
                 iterations: 10,
                 splits: 6,
+                split_size: 400,
+                lane_steps: 640,
                 split_depth: 2,
                 proof_steps: 2000,
                 extractor: Extraction::Exact,

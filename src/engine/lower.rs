@@ -100,6 +100,21 @@ impl<'a> Lowered<'a> {
         self.id(self.problem.root)
     }
 
+    /// Whether `graph` has another form of a node that goes with the root, or a constant for an operand of one.
+    pub fn has_alternatives(&self, graph: &Graph) -> bool {
+        let term = &self.problem.term;
+        let class = |node: Id| graph.find(self.id(node));
+        let has_become_constant =
+            |&node: &Id| term[node].op != Op::Const && graph.constant(class(node)).is_some();
+        let is_replaceable = |node: Id| {
+            graph.members_of(class(node)).len() > 1
+                || !graph.refinements(class(node)).is_empty()
+                || term.iter().any(|(other, _)| other != node && class(other) == class(node))
+        };
+        let mut owned = term.iter().filter(|&(id, _)| self.owned[usize::from(id)]);
+        owned.any(|(id, node)| node.args().iter().chain([&id]).any(has_become_constant) || is_replaceable(id))
+    }
+
     fn freeze_inputs(&mut self, graph: &mut Graph) {
         for (id, node) in self.problem.term.iter() {
             // Freezing poison could leave the range.

@@ -2,9 +2,11 @@
 //!
 //! The walk follows one-way edges too. What it finds that way refines the root without equalling it.
 
+use smallvec::SmallVec;
+
 use super::binding::Match;
 use super::graph::{Graph, Time};
-use crate::ir::{Id, int_max, int_min, low_bits};
+use crate::ir::Id;
 use crate::rules::MAX_SLOTS;
 use crate::rules::tree::{State, StateId, Test, Tree};
 
@@ -29,6 +31,8 @@ struct Search<'a, S, F> {
     graph: &'a mut Graph,
     tree: &'a Tree,
     since: Time,
+    /// With so many detours behind a match, only a rule that shrinks may apply.
+    most_detours: u8,
     found: Match,
     /// Takes the number of each slot that is reached, and the classes up to it.
     on_slot: S,
@@ -42,17 +46,24 @@ pub fn search(
     graph: &mut Graph,
     tree: &Tree,
     since: Time,
+    detours: u8,
     on_slot: impl FnMut(usize, &[Id; MAX_SLOTS]),
     on_match: impl FnMut(&mut Graph, u32, &Match) -> bool,
 ) {
     let found =
         Match { classes: [Id::default(); MAX_SLOTS], members: [0; MAX_SLOTS], is_weak: false, detours: 0 };
-    let mut search = Search { graph, tree, since, found, on_slot, on_match, is_stopped: false };
+    let is_stirred = stirred_classes(graph, since);
+    let mut search =
+        Search { graph, tree, since, most_detours: detours, found, on_slot, on_match, is_stopped: false };
     for index in 0..search.graph.members().len() {
         let member = &search.graph.members()[index];
-        let is_spent = member.lineage.is_context && member.lineage.detours > 0;
+        let is_spent = member.lineage.is_context && (member.lineage.detours > 0 || member.is_fact);
         // Nothing beats a constant, but a fact in another form may say more.
-        if !is_spent && (search.graph.constant(member.class).is_none() || member.is_fact) {
+        if !is_spent
+            && is_stirred.get(usize::from(member.class)) != Some(&false)
+            && (search.graph.constant(member.class).is_none() || member.is_fact)
+        {
+            search.most_detours = if member.lineage.is_context { 1 } else { detours };
             search.found.classes[0] = member.class;
             let is_new = search.graph.class(member.class).changed_at > since;
             search.enter(
@@ -63,6 +74,25 @@ pub fn search(
             );
         }
     }
+}
+
+/// For each class, whether anything at or below it has changed after `since`. Nothing, if all is new.
+fn stirred_classes(graph: &Graph, since: Time) -> SmallVec<[bool; 128]> {
+    let mut is_stirred = SmallVec::<[bool; 128]>::from_elem(false, if since == 0 { 0 } else { graph.size() });
+    let mut has_spread = since > 0;
+    while std::mem::take(&mut has_spread) {
+        for member in graph.members() {
+            let class = usize::from(member.class);
+            let mut below = member.node.args().iter().chain(graph.refinements(member.class));
+            if !is_stirred[class]
+                && (member.changed_at.max(graph.class(member.class).changed_at) > since
+                    || below.any(|&other| is_stirred[usize::from(other)]))
+            {
+                (is_stirred[class], has_spread) = (true, true);
+            }
+        }
+    }
+    is_stirred
 }
 
 impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> bool> Search<'_, S, F> {
@@ -103,6 +133,9 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
 
     fn visit(&mut self, state: StateId, pending: Option<&Pending<'_>>, at: Progress) {
         let state = self.tree.state(state);
+        if at.detours >= self.most_detours && !state.leads_to_shrinking() {
+            return;
+        }
         let Some(&Pending { class, rest }) = pending else {
             for rule in state.rules().filter(|_| at.is_new) {
                 (self.found.is_weak, self.found.detours) = (at.is_weak, at.detours);
@@ -114,12 +147,14 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
         self.found.classes[at.slot] = class;
         (self.on_slot)(at.slot, &self.found.classes);
         let past = Progress { slot: at.slot + 1, ..at };
-        for (test, next) in state.leaf_edges() {
+        for (test, next) in state.leaf_edges(self.graph.constant(class).is_some()) {
             match test {
                 Test::Same(first) if self.found.classes[usize::from(first)] != class => {
                     self.meet(usize::from(first), class, next, rest, past);
                 }
-                _ if self.passes(test, class) => self.visit(next, rest, past),
+                _ if test.passes(self.graph.class(class).ty, self.graph.constant(class)) => {
+                    self.visit(next, rest, past)
+                }
                 _ => {}
             }
         }
@@ -150,27 +185,6 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
             self.found.classes[first] = common;
             self.visit(next, rest, Progress { is_weak: true, ..at });
             self.found.classes[first] = bound;
-        }
-    }
-
-    fn passes(&self, test: Test, class: Id) -> bool {
-        if test == Test::Bool {
-            return self.graph.class(class).ty.is_bool();
-        }
-        let Some(constant) = self.graph.constant(class) else {
-            return matches!(test, Test::Any | Test::Same(_));
-        };
-        let is_all = |bits: u128| !constant.is_poison() && constant.values().all(|lane| lane == bits);
-        match test {
-            Test::Any | Test::Same(_) | Test::Mask => true,
-            Test::Constant => !constant.is_poison(),
-            Test::Zero => is_all(0),
-            Test::One => is_all(1),
-            Test::AllOnes => is_all(low_bits(constant.ty().width())),
-            Test::IntMin => is_all(int_min(constant.ty().width())),
-            Test::IntMax => is_all(int_max(constant.ty().width())),
-            Test::Poison => constant.is_poison(),
-            Test::Bool | Test::Op(_) => false,
         }
     }
 }

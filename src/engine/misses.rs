@@ -22,7 +22,7 @@ impl Graph {
         let on_slot = |slot, classes: &[Id; MAX_SLOTS]| {
             deepest = if slot > deepest.0 { (slot, *classes) } else { deepest }
         };
-        matcher::search(&mut graph, &Tree::new([(0, rule)]), 0, on_slot, |graph, _, found| {
+        matcher::search(&mut graph, &Tree::new([(0, rule)]), 0, u8::MAX, on_slot, |graph, _, found| {
             let obstacle = Binding::new(graph, rule, found).err().unwrap_or(Obstacle::Budget);
             misses.push(Miss { classes: found.classes, obstacle });
             true

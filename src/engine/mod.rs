@@ -22,7 +22,7 @@ use std::time::Instant;
 use binding::Binding;
 pub use binding::Obstacle;
 use budget::Allowance;
-pub use budget::{Budget, Effort};
+pub use budget::{Budget, Effort, Scope};
 pub use graph::{Class, Graph, Lineage, Member, Reason, Step};
 pub use history::Note;
 pub use lower::Lowered;
@@ -115,8 +115,7 @@ impl<'a> Solver<'a> {
             let root = lowered.problem.term[lowered.problem.root];
             return Extractor::replace_with(graph, lowered, self.costs, Constant::poison(root.ty));
         }
-        let is_untouched = graph.steps.is_empty() && graph.size() == lowered.ids.len();
-        if is_untouched && graph.constant(graph.find(lowered.root())).is_none() {
+        if !lowered.has_alternatives(graph) {
             return None;
         }
         Extractor::choose(graph, lowered, self.costs, &self.budget).1
@@ -164,12 +163,13 @@ impl<'a> Solver<'a> {
         let now = graph.now();
         let since = std::mem::replace(&mut graph.matched_at, now);
         if self.budget.uses_reasoners {
-            reasoners::run(graph, since, node_limit, self.allowance.detours);
+            reasoners::run(graph, since, node_limit, self.allowance.detours, &self.budget);
         }
         matcher::search(
             graph,
             &self.rules.tree,
             since,
+            self.allowance.detours,
             |_, _| {},
             |graph, number, found| {
                 let (rule, root) =

@@ -70,6 +70,9 @@ impl Solver<'_> {
             return None;
         }
         for _ in 0..self.budget.splits {
+            if lowered.ids.len() > self.budget.split_size >> done.len().min(1) {
+                break;
+            }
             let is_open = |&condition: &Id| done.iter().all(|&old| graph.find(old) != condition);
             let next = candidates(graph, lowered, self.budget.case_detours.saturating_sub(1))
                 .into_iter()

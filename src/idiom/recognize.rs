@@ -103,9 +103,10 @@ impl Matcher<'_> {
                 .or_else(|| upper(self.with(id, Op::SMax, low)?))
         };
         let signed = || between(!int_max(bits) & low_bits(2 * bits), int_max(bits)).map(|x| (x, "s"));
-        let is_nonneg = |&x: &Id| self.applied(x, Op::LShr).is_some_and(|(_, by)| (1..=bits.into()).contains(&by));
-let of_nonneg = || self.with(id, Op::SMin, low_bits(bits)).filter(is_nonneg);
-let unsigned = || self.with(id, Op::UMin, low_bits(bits)).or_else(of_nonneg).map(|x| (x, "u"));
+        let is_nonneg =
+            |&x: &Id| self.applied(x, Op::LShr).is_some_and(|(_, by)| (1..=bits.into()).contains(&by));
+        let of_nonneg = || self.with(id, Op::SMin, low_bits(bits)).filter(is_nonneg);
+        let unsigned = || self.with(id, Op::UMin, low_bits(bits)).or_else(of_nonneg).map(|x| (x, "u"));
         between(0, low_bits(bits)).map(|x| (x, "su")).or_else(signed).or_else(unsigned)
     }
 

@@ -92,6 +92,8 @@ pub struct Block {
     /// With repeats: a branch's true then false target, or a switch's default then its cases.
     pub successors: Vec<BlockId>,
     pub exit: Exit,
+    /// An earlier round has searched it, and has changed nothing that it defines or uses.
+    pub is_settled: bool,
 }
 
 /// How a block chooses its successor.
@@ -149,7 +151,15 @@ impl Function {
         &self.info[usize::from(value)]
     }
 
+    pub fn is_settled(&self, value: Id) -> bool {
+        self.blocks.get(self.info(value).block).is_some_and(|block| block.is_settled)
+    }
+
     pub fn phi(&self, value: Id) -> Option<&Phi> {
+        let info = self.info(value);
+        if info.is_loaded || info.origin != Origin::Instruction {
+            return None;
+        }
         self.phis.binary_search_by_key(&value, |phi| phi.value).ok().map(|index| &self.phis[index])
     }
 }

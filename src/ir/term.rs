@@ -135,6 +135,10 @@ pub struct Term {
 }
 
 impl Term {
+    pub fn with_capacity(nodes: usize) -> Term {
+        Term { nodes: Vec::with_capacity(nodes), constants: Vec::with_capacity(nodes / 4) }
+    }
+
     pub fn push(&mut self, node: Node) -> Id {
         debug_assert!(node.args().iter().all(|&arg| usize::from(arg) < self.nodes.len()));
         self.nodes.push(node);

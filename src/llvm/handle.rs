@@ -203,7 +203,10 @@ impl Value {
         Value::new(unsafe { LLVMGetNextInstruction(self.raw()) })
     }
 
-    /// On a phi.
+    pub fn block(self) -> BasicBlock {
+        BasicBlock::of(unsafe { LLVMGetInstructionParent(self.raw()) })
+    }
+
     /// Whether an instruction has branch weights.
     pub fn has_weights(self) -> bool {
         const PROFILE_KIND: u32 = 2;
@@ -220,6 +223,7 @@ impl Value {
         }
     }
 
+    /// On a phi.
     pub fn incoming_block(self, index: u32) -> BasicBlock {
         BasicBlock::of(unsafe { LLVMGetIncomingBlock(self.raw(), index) })
     }
@@ -253,6 +257,10 @@ impl Value {
         let first = NonNull::new(unsafe { LLVMGetFirstBasicBlock(self.raw()) });
         successors(first, |block| NonNull::new(unsafe { LLVMGetNextBasicBlock(block.as_ptr()) }))
             .map(BasicBlock)
+    }
+
+    pub fn instruction_count(self) -> usize {
+        unsafe { bridge::eqfold_instruction_count(self.raw()) as usize }
     }
 
     pub fn parameters(self) -> impl Iterator<Item = Value> {
@@ -321,7 +329,7 @@ impl BasicBlock {
     /// Once for each edge.
     pub fn predecessors(self) -> impl Iterator<Item = BasicBlock> {
         let terminators = self.as_value().users().filter(|user| user.is_instruction());
-        terminators.map(|terminator| BasicBlock::of(unsafe { LLVMGetInstructionParent(terminator.raw()) }))
+        terminators.map(Value::block)
     }
 
     pub fn terminator(self) -> Value {

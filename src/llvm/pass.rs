@@ -4,19 +4,21 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use rayon::ThreadPool;
+use rustc_hash::FxHashSet;
 
 use super::commit::Commit;
-use super::handle::{AttributeKind, Value};
+use super::handle::{AttributeKind, BasicBlock, Value};
 use super::import::{Snapshot, Tables, import};
 use super::report::Names;
 use super::target::Models;
 use super::{Error, Module, Report, Rewritten};
 use crate::cost::{CostModel, Objective, Table, UNIT};
-use crate::ir::function::Function;
+use crate::ir::Id;
+use crate::ir::function::{Function, Origin};
 use crate::{Change, Job, Memo, Optimizer};
 
 /// Functions are planned together until they have this many values. That keeps threads busy and memory small.
-const BATCH_VALUES: usize = 20_000;
+const BATCH_VALUES: usize = 4_000;
 
 /// Which functions to optimize, and for what.
 #[derive(Clone, Debug, Default)]
@@ -123,10 +125,11 @@ impl<'a> Pass<'a> {
                     .collect();
                 let plans = self.plan(&jobs, &batch, &mut memo, report);
                 self.optimizer.check_solver().map_err(Error::Synthesis)?;
+                let mut stirred = FxHashSet::default();
                 let changed: Vec<_> = std::iter::zip(batch, plans)
                     .filter_map(|(snapshot, changes)| {
                         let costs = costs(&snapshot);
-                        self.commit(snapshot, costs, changes, report)
+                        self.commit(snapshot, costs, changes, &mut stirred, report)
                     })
                     .collect();
                 report.changed += if round == 1 { changed.len() } else { 0 };
@@ -134,9 +137,10 @@ impl<'a> Pass<'a> {
                     break;
                 }
                 batch = changed.into_iter().map(|function| import(function, &mut tables)).collect();
+                batch.iter_mut().for_each(|snapshot| snapshot.settle_all_but(&stirred));
             }
         }
-        report.regions += memo.outcomes().len();
+        report.regions += memo.outcomes().count();
         Ok(())
     }
 
@@ -165,12 +169,13 @@ impl<'a> Pass<'a> {
         one_by_one.flat_map(|(job, snapshot)| self.plan(job, snapshot, memo, report)).collect()
     }
 
-    /// The function, if it has changed.
+    /// The function, if it has changed. `stirred` gets the blocks that are worth another look.
     fn commit(
         &mut self,
         snapshot: Snapshot,
         costs: &dyn CostModel,
         mut changes: Vec<Change>,
+        stirred: &mut FxHashSet<BasicBlock>,
         report: &mut Report,
     ) -> Option<Value> {
         let planned = changes.len();
@@ -190,6 +195,7 @@ impl<'a> Pass<'a> {
         let (earlier, names) = (report.rewrites, Names::default());
         let mut commit = Commit::new(&snapshot);
         for change in &changes {
+            stirred.extend(snapshot.blocks_around(change));
             if self.settings.limit.is_some_and(|limit| report.rewrites >= limit) {
                 report.held_back += 1;
             } else if commit.stage(&change.edit) {
@@ -211,6 +217,25 @@ impl<'a> Pass<'a> {
         }
         commit.finish();
         (report.rewrites > earlier).then_some(snapshot.handle)
+    }
+}
+
+impl Snapshot {
+    /// The blocks of the operations that `change` has read, and of the users of its root.
+    fn blocks_around(&self, change: &Change) -> impl Iterator<Item = BasicBlock> {
+        let (function, root) = (&self.function, change.edit.root);
+        let read = change.rewrite.iter().flat_map(|rewrite| &rewrite.values).copied();
+        let operations = read.filter(|&value| !function.values[value].args().is_empty());
+        let own = operations.chain([root]).map(|value: Id| self.blocks[function.info(value).block]);
+        let is_instruction = function.info(root).origin == Origin::Instruction;
+        let users = is_instruction.then(|| self.values[usize::from(root)].users());
+        own.chain(users.into_iter().flatten().map(Value::block))
+    }
+
+    fn settle_all_but(&mut self, stirred: &FxHashSet<BasicBlock>) {
+        for (block, handle) in self.function.blocks.iter_mut().zip(&self.blocks) {
+            block.is_settled = !stirred.contains(handle);
+        }
     }
 }
 

@@ -38,7 +38,8 @@ impl Session {
             let (snapshot, costs, names) =
                 (import(function, &mut tables), models.of(function), Names::default());
             let name = |value: Id| names.of(snapshot.values[usize::from(value)], function, &[]);
-            let mut cutter = Cutter::new(&snapshot.function, &budget, costs.counts_ir());
+            let mut cutter =
+                Cutter::new(&snapshot.function, &self.optimizer.rules, &budget, costs.counts_ir());
             while let Some(region) = cutter.next_region() {
                 snapshot.inspect((&region.problem, &region.values), costs, &name, |subject| {
                     look(&function.name(), subject)

@@ -22,33 +22,39 @@ use web::Web;
 use crate::Change;
 use crate::cost::{Cost, CostModel, Machine, Place};
 use crate::idiom::Kept;
+use crate::ir::Id;
 use crate::ir::function::{Edit, Function, Replacement};
 use crate::region::Flow;
 
-/// Adds the changes that narrow the webs of `function`, first root first.
-/// Those of `changes` that look into such a web give way.
-pub fn plan(function: &Function, costs: &Machine, kept: &Kept, solve: Solve<'_>, changes: &mut Vec<Change>) {
-    let (flow, mut replaced, mut narrowing) = (OnceCell::new(), FxHashSet::default(), Vec::new());
+/// The changes that narrow the webs of a function, first root first.
+#[derive(Default)]
+pub struct Narrowing {
+    pub changes: Vec<Change>,
+    /// No other change may look into these.
+    pub replaced: FxHashSet<Id>,
+}
+
+pub fn plan(function: &Function, costs: &Machine, kept: &Kept, solve: Solve<'_>) -> Narrowing {
+    let (flow, mut narrowing) = (OnceCell::new(), Narrowing::default());
     for web in Web::all(function, kept).iter().filter(|web| web.can_narrow()) {
         let in_loop = flow.get_or_init(|| Flow::new(&function.blocks)).loop_header(web.block).is_some();
         let found = improve(web, costs, Place { in_loop, ..Place::default() }, solve);
         if !found.is_empty() {
-            replaced.extend(web.members().filter_map(|(id, _)| web.value(id).id));
-            narrowing.extend(found);
+            narrowing.replaced.extend(web.members().filter_map(|(id, _)| web.value(id).id));
+            narrowing.changes.extend(found);
         }
     }
-    let reads = |change: &Change| {
-        change.rewrite.iter().flat_map(|rewrite| &rewrite.values).any(|id| replaced.contains(id))
-    };
-    changes.retain(|change| !replaced.contains(&change.edit.root) && !reads(change));
-    changes.extend(narrowing);
+    narrowing
 }
 
 fn improve(web: &Web, costs: &Machine, place: Place, solve: Solve<'_>) -> Vec<Change> {
     let before = web.cost(costs, place);
     let web = &prepare(web, place, solve);
     let candidates = web.candidates();
-let priced = candidates.iter().map(|widths| Rebuilt::new(web, widths, costs)).map(|new| (new.cost(costs, place), new));
+    let priced = candidates
+        .iter()
+        .map(|widths| Rebuilt::new(web, widths, costs))
+        .map(|new| (new.cost(costs, place), new));
     let Some((after, rebuilt)) = priced.min_by_key(|(cost, _)| *cost) else { return Vec::new() };
     // The model cannot see all that the code generator makes of a web, so a small gain is no gain.
     if after + (before / 12).max(costs.least_saving()) > before {

@@ -77,10 +77,11 @@ fn narrowing_refines_every_root() {
     let mut narrowed = 0;
     for seed in 0..3000 {
         let rng = &mut Rng::with_seed(seed);
-        let (function, mut changes) = (random_function(rng), Vec::new());
+        let function = random_function(rng);
         let triple = if seed % 2 == 0 { "aarch64" } else { "x86_64" };
         let costs = Target::new(triple, "").model(Objective::Cycles, None).unwrap();
-        super::plan(&function, costs.machine().unwrap(), &Default::default(), &|_| None, &mut changes);
+        let changes =
+            super::plan(&function, costs.machine().unwrap(), &Default::default(), &|_| None).changes;
         narrowed += usize::from(!changes.is_empty());
         for (change, _) in changes.iter().flat_map(|change| (0..4).map(move |trial| (change, trial))) {
             let Replacement::Term(term) = &change.edit.replacement else { panic!("a web has no phi") };

@@ -111,7 +111,7 @@ impl<'a> Web<'a> {
             .values
             .iter()
             .map(|(id, _)| id)
-            .filter(|&id| is_member(function, id) && !kept.contains(id))
+            .filter(|&id| is_member(function, id) && !kept.contains(id) && !function.is_settled(id))
             .collect();
         let mut leaders = FxHashMap::default();
         for &id in &members {

@@ -2,12 +2,22 @@
 
 use super::conditions::{Condition, Test};
 use super::induction::Relation;
+use super::leads::Leads;
 use super::{Input, Problem, Role, Survey};
 use crate::Change;
 use crate::cost::{CostModel, Place};
-use crate::engine::Budget;
+use crate::engine::{Budget, Scope};
 use crate::ir::function::{Edit, Function, Origin};
 use crate::ir::{Constant, Id, Node, Op, Type};
+use crate::rules::RuleSet;
+
+/// A region is cut from a root that has a lead fewer than so many operations below it.
+const LEAD_REACH: u8 = 3;
+
+/// Sums and addresses are most of real code, and they fold on their own shape or not at all.
+fn is_plain(node: &Node) -> bool {
+    matches!(node.op, Op::PtrAdd | Op::Gep | Op::Add | Op::Hedge)
+}
 
 /// A problem, and where it stands in its function.
 #[derive(Clone, Debug, Default)]
@@ -36,11 +46,14 @@ struct Mark {
     is_root: bool,
     /// The relations of phis may simplify it.
     is_question: bool,
+    /// `LEAD_REACH` less its distance from a lead that dies with it, or zero.
+    nearness: u8,
 }
 
 /// Gives the regions of one function, from the last root to the first.
 pub struct Cutter<'a> {
     function: &'a Function,
+    rules: &'a RuleSet,
     budget: &'a Budget,
     /// Whether moving an instruction into a loop costs nothing.
     ignores_loops: bool,
@@ -55,8 +68,16 @@ pub struct Cutter<'a> {
 }
 
 impl<'a> Cutter<'a> {
-    pub fn new(function: &'a Function, budget: &'a Budget, ignores_loops: bool) -> Cutter<'a> {
-        let survey = Survey::new(function, budget.proof_steps);
+    pub fn new(
+        function: &'a Function,
+        rules: &'a RuleSet,
+        budget: &'a Budget,
+        ignores_loops: bool,
+    ) -> Cutter<'a> {
+        let mut survey = Survey::new(function);
+        if budget.scope == Scope::Everything {
+            survey.infer(budget.proof_steps);
+        }
         let mut marks: Vec<Mark> =
             function.info.iter().map(|info| Mark { live_uses: info.uses, ..Mark::default() }).collect();
         for (id, node) in function.values.iter().rev() {
@@ -66,12 +87,28 @@ impl<'a> Cutter<'a> {
                 }
             }
         }
+        let leads = Leads::new(&survey, &rules.leads);
+        let is_open = |&(id, node): &(Id, &Node)| !node.args().is_empty() && !function.is_settled(id);
+        for (id, node) in function.values.iter().filter(is_open) {
+            let below = || node.args().iter().filter(|&&arg| leads.dies_with_user(arg));
+            let is_always_cut = budget.scope == Scope::Everything
+                && (!is_plain(node)
+                    || below().next().is_some()
+                    || survey.facts_of(id).as_constant().is_some());
+            marks[usize::from(id)].nearness = match is_always_cut || leads.has(id) {
+                true => LEAD_REACH,
+                false => {
+                    below().map(|&arg| marks[usize::from(arg)].nearness.saturating_sub(1)).max().unwrap_or(0)
+                }
+            };
+        }
         for &question in &survey.questions {
             let mark = &mut marks[usize::from(question)];
             (mark.is_root, mark.is_question) = (true, true);
         }
         Cutter {
             function,
+            rules,
             budget,
             ignores_loops,
             survey,
@@ -97,17 +134,13 @@ impl<'a> Cutter<'a> {
         let parts = if self.function.values[root].op == Op::Shuffle { 2 } else { 1 };
         self.grow(0, parts * self.budget.region_size);
         self.find_owned(root);
-        // Sums and addresses are most of real code, and they fold on their own shape or not at all.
-        let is_plain = self.owned().all(|node| matches!(node.op, Op::PtrAdd | Op::Gep | Op::Add | Op::Hedge));
         let is_lone = self.owned().count() == 1;
-        self.trim_shared(
-            self.budget
-                .shared_depth
-                .saturating_sub(usize::from(is_lone) * (1 + usize::from(is_plain)))
-                .max(1),
-        );
+        let is_test = self.function.values[root].ty.is_bool();
+        let shallowness =
+            usize::from(is_lone || !is_test) + usize::from(is_lone && self.owned().all(is_plain));
+        self.trim_shared(self.budget.shared_depth.saturating_sub(shallowness).max(1));
         self.known.clear();
-        if !is_plain {
+        if self.has_use_for_facts() {
             self.gather_facts(root);
         }
         self.write(root);
@@ -130,6 +163,7 @@ impl<'a> Cutter<'a> {
     fn is_root(&self, value: Id) -> bool {
         let mark = &self.marks[usize::from(value)];
         (mark.is_root || !mark.is_covered)
+            && mark.nearness > 0
             && mark.live_uses > 0
             && !self.function.values[value].args().is_empty()
             && !self.function.values[value].op.is_chosen()
@@ -191,9 +225,23 @@ impl<'a> Cutter<'a> {
         }
     }
 
+    fn owned_values(&self) -> impl Iterator<Item = Id> {
+        self.reached.iter().map(|&(value, _)| value).filter(|&value| self.marks[usize::from(value)].is_owned)
+    }
+
     fn owned(&self) -> impl Iterator<Item = &Node> {
-        let owned = self.reached.iter().filter(|&&(value, _)| self.marks[usize::from(value)].is_owned);
-        owned.map(|&(value, _)| &self.function.values[value])
+        self.owned_values().map(|value| &self.function.values[value])
+    }
+
+    fn has_use_for_facts(&self) -> bool {
+        use Op::*;
+        let leads = Leads::new(&self.survey, &self.rules.leads);
+        match self.budget.scope {
+            Scope::Leads => self.owned_values().any(|value| leads.may_be_implied(value)),
+            Scope::Everything => !self.owned().all(|node| {
+                is_plain(node) || matches!(node.op, Sub | Mul | Shl | LShr | Xor | ZExt | Trunc | PtrToInt)
+            }),
+        }
     }
 
     /// Lets go of what lies more than `limit` operations below the instructions that the region owns.

@@ -18,7 +18,7 @@ const MAX_DISTANCE: usize = 2;
 const MAX_BOUNDS: usize = 3;
 /// The most values and conditions that one step of a proof looks at.
 const MAX_VALUES: usize = 24;
-const MAX_GIVEN: usize = 10;
+const MAX_GIVEN: usize = 4;
 
 pub(super) type Values = SmallVec<[Id; MAX_VALUES]>;
 
@@ -216,9 +216,10 @@ impl<'a> Survey<'a> {
         let values = &self.function.values;
         let is_test_of = |block: usize, mention: &Mention| matches!(self.function.blocks[block].exit, Exit::Branch(condition) if condition == mention.question);
         // Nothing follows for a loop's own test from that test alone.
-        if let [only] = mentions
-            && self.incoming(phi).any(|(edge, _)| is_test_of(edge.from, only) || is_test_of(edge.to, only))
-        {
+        let is_own_test = |mention: &Mention| {
+            self.incoming(phi).any(|(edge, _)| is_test_of(edge.from, mention) || is_test_of(edge.to, mention))
+        };
+        if matches!(mentions, [only] if is_own_test(only)) || self.step(phi).is_none() {
             return Vec::new();
         }
         let mut bounds = Values::new();
@@ -270,7 +271,7 @@ impl<'a> Survey<'a> {
 
     /// Finds the relations of `phi` that its `mentions` may have use for.
     pub(super) fn relate(&mut self, phi: &'a Phi, mentions: &[Mention], steps: usize) {
-        if mentions.is_empty() {
+        if mentions.iter().all(|mention| self.function.is_settled(mention.question)) {
             return;
         }
         self.spell_out(phi);

@@ -2,8 +2,10 @@
 
 mod conditions;
 mod cut;
+mod fact_table;
 mod flow;
 mod induction;
+mod leads;
 mod memo;
 mod merges;
 mod problem;

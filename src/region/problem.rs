@@ -35,6 +35,9 @@ impl Input {
     }
 
     pub fn facts(&self, ty: Type) -> Facts {
+        if self.range.is_none() && self.trailing_zeros == 0 {
+            return Facts::unknown(ty);
+        }
         let aligned = Facts::with_bits(ty, low_bits(self.trailing_zeros.into()), 0);
         self.range.map_or(aligned, |(low, high)| Facts::in_range(ty, low, high).and(&aligned))
     }

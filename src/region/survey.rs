@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::Flow;
-use super::Input;
 use super::conditions::{Conditions, Edge, Test};
+use super::fact_table::FactTable;
 use super::induction::{Mentions, Relation};
 use super::tidy::live_values;
 use crate::analysis::{self, Facts, Known, implied};
@@ -23,7 +23,7 @@ pub struct Survey<'a> {
     pub flow: Flow,
     pub conditions: Conditions,
     /// For each value, and after those for the offsets in `sums`.
-    facts: Vec<Facts>,
+    facts: FactTable,
     /// Phis that the prover sees as their start plus an offset, in order.
     sums: Vec<(Id, Node)>,
     pub(super) is_live: Vec<bool>,
@@ -40,7 +40,7 @@ impl implied::Graph for Survey<'_> {
     }
 
     fn facts(&self, value: Id) -> &Facts {
-        &self.facts[usize::from(value)]
+        self.facts.of(value)
     }
 
     fn ty(&self, value: Id) -> Type {
@@ -50,22 +50,13 @@ impl implied::Graph for Survey<'_> {
 }
 
 impl<'a> Survey<'a> {
-    /// `proof_steps` is the prover's budget for each step of an induction.
-    pub fn new(function: &'a Function, proof_steps: usize) -> Survey<'a> {
+    /// Knows only what constants and attributes declare.
+    pub fn new(function: &'a Function) -> Survey<'a> {
         let flow = Flow::new(&function.blocks);
         let conditions = Conditions::new(function, &flow);
-        let declared = |(id, node): (Id, &Node)| match (function.values.constant(id), function.info(id).range)
-        {
-            (Some(constant), _) => Facts::of_constant(constant),
-            (_, range) => {
-                Input { well_defined: false, range, trailing_zeros: function.info(id).trailing_zeros }
-                    .facts(node.ty)
-            }
-        };
-        let facts = function.values.iter().map(declared).collect();
+        let facts = FactTable::new(function);
         let is_live = live_values(function);
-        let (mentions, mut phis) = (Mentions::new(function, &is_live), function.phis.iter().peekable());
-        let mut survey = Survey {
+        Survey {
             function,
             is_live,
             flow,
@@ -74,19 +65,24 @@ impl<'a> Survey<'a> {
             sums: vec![],
             relations: vec![],
             questions: vec![],
-        };
+        }
+    }
+
+    /// Carries facts through operations and phis. `proof_steps` is the budget for each step of an induction.
+    pub fn infer(&mut self, proof_steps: usize) {
+        let function = self.function;
+        let (mentions, mut phis) = (Mentions::new(function, &self.is_live), function.phis.iter().peekable());
         for (id, node) in function.values.iter() {
-            if !node.args().is_empty() && survey.is_worth_a_look(node) {
-                let facts = survey.forward(node, |arg| survey.facts_of(arg));
-                survey.learn(id, &facts);
+            if !node.args().is_empty() && self.is_worth_a_look(node) {
+                let facts = self.forward(node, |arg| self.facts_of(arg));
+                self.learn(id, &facts);
             } else if let Some(phi) = phis.next_if(|phi| phi.value == id)
                 && (1..=MAX_INCOMING).contains(&phi.incoming.len())
             {
-                survey.study(phi);
-                survey.relate(phi, mentions.of(id), proof_steps);
+                self.study(phi);
+                self.relate(phi, mentions.of(id), proof_steps);
             }
         }
-        survey
     }
 
     /// Leaves out the commonest operations that give next to nothing.
@@ -99,7 +95,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn facts_of(&self, value: Id) -> &Facts {
-        &self.facts[usize::from(value)]
+        self.facts.of(value)
     }
 
     /// What a region is told of an input. Petty bounds would only make equal problems differ.
@@ -111,14 +107,13 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn learn(&mut self, value: Id, facts: &Facts) {
-        self.facts[usize::from(value)].meet(facts);
+        self.facts.set(value, self.facts.of(value).and(facts));
     }
 
     /// Lets the prover see that `phi` stays in step with its start, if it does.
     pub(super) fn spell_out(&mut self, phi: &'a Phi) {
         if let Some((mut sum, offset)) = self.as_offset(phi) {
-            sum.args_mut()[1] = self.facts.len().into();
-            self.facts.push(offset);
+            sum.args_mut()[1] = self.facts.push(offset);
             self.sums.push((phi.value, sum));
         }
     }
@@ -150,22 +145,22 @@ impl<'a> Survey<'a> {
 
     /// Guesses that what holds on entry holds always, and weakens the guess until the loop keeps it.
     fn study(&mut self, phi: &'a Phi) {
-        let (place, ty) = (usize::from(phi.value), self.function.values[phi.value].ty);
+        let ty = self.function.values[phi.value].ty;
         let entry = self.arriving(phi, false, 1);
         let mut guess = entry;
         for _ in 0..MAX_GUESSES {
             if guess.is_unknown() {
                 break;
             }
-            self.facts[place] = guess;
+            self.facts.set(phi.value, guess);
             let outcome = entry.join(&self.arriving(phi, true, DEPTH));
             if guess.join(&outcome) == guess {
-                self.facts[place] = outcome;
+                self.facts.set(phi.value, outcome);
                 return;
             }
             guess = guess.widened(&outcome);
         }
-        self.facts[place] = Facts::unknown(ty);
+        self.facts.set(phi.value, Facts::unknown(ty));
     }
 
     /// What holds of all that reaches `phi` along back edges, or along the others.

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::tree::Tree;
-use super::{DeclaredPermute, RuleSet, Source, Span};
+use super::{RuleSet, Source};
 
 const SAME_BUILD: &str = "the bytes were packed by this build";
 const OFFSET_BYTES: usize = size_of::<u32>();
@@ -80,28 +80,38 @@ struct Packed<'a> {
     families: &'a [u8],
     rules: &'a [u8],
     tree: &'a [u8],
-    tests: Vec<Span>,
-    permutes: Vec<DeclaredPermute>,
+    leads: &'a [u8],
+    tests: &'a [u8],
+    permutes: &'a [u8],
 }
 
 impl RuleSet {
     /// All but the sources. Only the same build of eqfold can read it.
     #[doc(hidden)]
     pub fn pack(&self) -> Vec<u8> {
-        let (tests, permutes) = (self.tests.clone(), self.permutes.clone());
         pack(&Packed {
             families: &self.families.pack(),
             rules: &self.rules.pack(),
             tree: &self.tree.0,
-            tests,
-            permutes,
+            leads: &self.leads.0,
+            tests: &self.tests.pack(),
+            permutes: &self.permutes.pack(),
         })
     }
 
     pub(crate) fn unpack(sources: Vec<Source>, bytes: &'static [u8]) -> RuleSet {
-        let Packed { families, rules, tree, tests, permutes } =
+        let Packed { families, rules, tree, leads, tests, permutes } =
             postcard::from_bytes(bytes).expect(SAME_BUILD);
         let (families, rules) = (LazyList::unpack(families), LazyList::unpack(rules));
-        RuleSet { sources, families, rules, tests, permutes, tree: Tree(tree.into()) }
+        let (tests, permutes) = (LazyList::unpack(tests), LazyList::unpack(permutes));
+        RuleSet {
+            sources,
+            families,
+            rules,
+            tests,
+            permutes,
+            tree: Tree(tree.into()),
+            leads: Tree(leads.into()),
+        }
     }
 }

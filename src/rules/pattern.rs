@@ -152,6 +152,12 @@ pub struct Patterns {
 }
 
 impl Patterns {
+    /// How many operations the term at `root` has, outside its terms of constants.
+    pub fn operations(&self, root: PatternId) -> usize {
+        let nodes = self.preorder(root, PatternNode::is_constant).into_iter().map(|id| &self[id]);
+        nodes.filter(|node| !node.is_constant() && matches!(node.pattern, Pattern::Apply { .. })).count()
+    }
+
     /// Whether `types` gives each variable a value that it ranges over.
     /// A variable that is the offset of a pointer is first set from that pointer, if `is_set` denies it.
     pub fn admits(&self, types: &mut Types, is_set: impl Fn(usize) -> bool) -> bool {

@@ -159,12 +159,8 @@ impl<'a> RuleForm<'a> {
             return Err(self.family.span.error("this rule has too many distinct types"));
         }
         let variant = variant.iter().map(|(_, form)| form.to_string()).collect::<Vec<_>>().join(" ");
-        let size = |side| {
-            let nodes = patterns.preorder(side, PatternNode::is_constant).into_iter().map(|id| &patterns[id]);
-            nodes.filter(|node| !node.is_constant() && matches!(node.pattern, Pattern::Apply { .. })).count()
-        };
         Ok(Rule {
-            shrinks: size(right) < size(left),
+            shrinks: patterns.operations(right) < patterns.operations(left),
             family,
             variant,
             relation: self.relation,

@@ -22,9 +22,12 @@ pub struct RuleSet {
     pub families: LazyList<Family>,
     pub rules: LazyList<Rule>,
     /// The `(test ...)` forms that stand outside any rule.
-    pub tests: Vec<Span>,
-    pub permutes: Vec<DeclaredPermute>,
+    pub tests: LazyList<Span>,
+    pub permutes: LazyList<DeclaredPermute>,
     pub tree: Tree,
+    /// The left sides whose shape alone makes a region worth solving. In place of each rule's number stands
+    /// that of the operations which a match must save more than.
+    pub leads: Tree,
 }
 
 /// A `(gives BEFORE AFTER)` or an `(unchanged BEFORE)`, each with any number of `:given FACT`.
@@ -42,9 +45,10 @@ impl RuleSet {
             sources,
             families: LazyList::default(),
             rules: LazyList::default(),
-            tests: Vec::new(),
-            permutes: Vec::new(),
+            tests: LazyList::default(),
+            permutes: LazyList::default(),
             tree: Tree::new([]),
+            leads: Tree::new([]),
         };
         let mut errors = Vec::new();
         let prelude = set.prelude(&mut errors);
@@ -57,7 +61,16 @@ impl RuleSet {
             return Err(set.mistakes(errors));
         }
         set.tree = Tree::new(set.rules.iter().enumerate());
+        set.leads = Tree::new(set.rules.iter().filter_map(|rule| Some((set.least_saving(rule)?, rule))));
         Ok(set)
+    }
+
+    /// Guarded rules fit far more often than they apply. A user's own rule is always worth a try.
+    fn least_saving(&self, rule: &Rule) -> Option<usize> {
+        if !self.source(self.families[rule.family].span).built_in {
+            return Some(0);
+        }
+        (rule.shrinks && rule.guards.is_empty()).then(|| rule.patterns.operations(rule.right))
     }
 
     /// Matches only the rules that `keep` accepts from now on. All rules keep their numbers.
@@ -120,7 +133,7 @@ impl RuleSet {
     ) -> Result<(), Diagnostic> {
         match form.call() {
             Some(("test", examples)) => self.tests.extend(examples.iter().map(|example| example.span)),
-            Some(("permute", parts)) => self.permutes.push(DeclaredPermute::parse(form, parts, scope)?),
+            Some(("permute", parts)) => self.permutes.extend([DeclaredPermute::parse(form, parts, scope)?]),
             Some(("rule", parts)) => {
                 let rule = RuleForm::parse(form, parts)?;
                 if let Some(first) = names.insert(rule.family.name.clone(), form.span) {
@@ -145,7 +158,7 @@ impl RuleSet {
         let mut errors = Vec::new();
         let (scope, forms) = self.read(source, &self.prelude(&mut errors), &mut errors);
         let is_test = |form: &&Form| {
-            self.tests.contains(&form.span)
+            self.tests.iter().any(|&span| span == form.span)
                 || self.families.iter().any(|family| family.tests.contains(&form.span))
         };
         let mut examples = Vec::new();

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use super::pattern::{Binds, Literal, Pattern, Scalars};
 use super::rule::Rule;
-use crate::ir::{Op, Type};
+use crate::ir::{Constant, Op, Type, int_max, int_min, low_bits};
 
 /// The place of a state's first word in the tree.
 pub type StateId = u32;
@@ -30,6 +30,30 @@ pub enum Test {
     Op(Op),
 }
 
+impl Test {
+    /// Whether a value of this type passes, which may be a `constant`. The caller judges `Same`.
+    #[inline]
+    pub fn passes(self, ty: Type, constant: Option<&Constant>) -> bool {
+        let is_all = |bits: u128| {
+            constant
+                .is_some_and(|constant| !constant.is_poison() && constant.values().all(|lane| lane == bits))
+        };
+        match self {
+            Test::Any | Test::Same(_) => true,
+            Test::Bool => ty.is_bool(),
+            Test::Mask => constant.is_some(),
+            Test::Constant => constant.is_some_and(|constant| !constant.is_poison()),
+            Test::Zero => is_all(0),
+            Test::One => is_all(1),
+            Test::AllOnes => is_all(low_bits(ty.width())),
+            Test::IntMin => is_all(int_min(ty.width())),
+            Test::IntMax => is_all(int_max(ty.width())),
+            Test::Poison => constant.is_some_and(Constant::is_poison),
+            Test::Op(_) => false,
+        }
+    }
+}
+
 /// The tests that take no argument, by their codes. The codes after them are `Same` of each slot.
 const PLAIN_TESTS: &[Test] = &[
     Test::Any,
@@ -49,14 +73,14 @@ type Word = [u8; 4];
 /// Flat words, so that the built-in tree is used where it lies in the program. Each state is:
 ///
 /// - four words with a bit for each operation that has an edge;
-/// - the number of its other edges, and the number of its rules;
-/// - the target of each operation's edge;
+/// - the number of its other edges, the number of its rules, and whether a rule at or below it shrinks;
 /// - a test's code and a target for each other edge, in the order of the tests;
-/// - the rules whose left side ends there.
+/// - the rules whose left side ends there;
+/// - the target of each operation's edge.
 #[derive(Clone, Debug)]
 pub struct Tree(pub(super) Cow<'static, [u8]>);
 
-const HEADER_WORDS: usize = 6;
+const HEADER_WORDS: usize = 7;
 const _: () = assert!(Op::COUNT <= 128);
 
 #[derive(Clone, Copy)]
@@ -73,31 +97,43 @@ impl<'a> State<'a> {
     }
 
     #[inline]
+    fn leaf_words(self) -> usize {
+        2 * u32::from_le_bytes(self.header[4]) as usize
+    }
+
+    #[inline]
+    fn rule_words(self) -> usize {
+        u32::from_le_bytes(self.header[5]) as usize
+    }
+
+    #[inline]
+    pub fn leads_to_shrinking(self) -> bool {
+        self.header[6][0] == 1
+    }
+
+    #[inline]
     pub fn after(self, op: Op) -> Option<StateId> {
         let (ops, bit) = (self.ops(), 1 << op as u32);
-        (ops & bit != 0).then(|| u32::from_le_bytes(self.rest[(ops & (bit - 1)).count_ones() as usize]))
+        let place = || self.leaf_words() + self.rule_words() + (ops & (bit - 1)).count_ones() as usize;
+        (ops & bit != 0).then(|| u32::from_le_bytes(self.rest[place()]))
     }
 
+    /// The edges that test for something other than an operation, less those that need a constant in vain.
     #[inline]
-    fn leaves_and_rest(self) -> (&'a [Word], &'a [Word]) {
-        self.rest[self.ops().count_ones() as usize..]
-            .split_at(2 * u32::from_le_bytes(self.header[4]) as usize)
-    }
-
-    /// The edges that test for something other than an operation.
-    #[inline]
-    pub fn leaf_edges(self) -> impl Iterator<Item = (Test, StateId)> + 'a {
-        self.leaves_and_rest().0.as_chunks().0.iter().map(|&[[code, ..], next]| {
+    pub fn leaf_edges(self, is_constant: bool) -> impl Iterator<Item = (Test, StateId)> + 'a {
+        let edges = self.rest[..self.leaf_words()].as_chunks().0.iter().map(|&[[code, ..], next]| {
             let same = || Test::Same(code - PLAIN_TESTS.len() as u8);
             (PLAIN_TESTS.get(usize::from(code)).copied().unwrap_or_else(same), u32::from_le_bytes(next))
+        });
+        edges.take_while(move |(test, _)| {
+            is_constant || matches!(test, Test::Any | Test::Bool | Test::Same(_))
         })
     }
 
     /// The rules whose left side ends here.
     #[inline]
     pub fn rules(self) -> impl Iterator<Item = u32> + 'a {
-        let count = u32::from_le_bytes(self.header[5]) as usize;
-        self.leaves_and_rest().1[..count].iter().copied().map(u32::from_le_bytes)
+        self.rest[self.leaf_words()..][..self.rule_words()].iter().copied().map(u32::from_le_bytes)
     }
 }
 
@@ -134,7 +170,7 @@ impl Tree {
     pub fn new<'a>(rules: impl IntoIterator<Item = (usize, &'a Rule)>) -> Tree {
         let path = |rule: &Rule| (0..rule.slots.len()).map(|slot| rule.test(slot)).collect();
         let mut paths: Vec<Path> =
-            rules.into_iter().map(|(index, rule)| (path(rule), index as u32)).collect();
+            rules.into_iter().map(|(index, rule)| (path(rule), index as u32, rule.shrinks)).collect();
         paths.sort();
         let mut words = Vec::new();
         write_state(&paths, 0, &mut words);
@@ -149,8 +185,8 @@ impl Tree {
     }
 }
 
-/// The tests of a left side, and its rule's number.
-type Path = (Vec<Test>, u32);
+/// The tests of a left side, its rule's number, and whether that rule shrinks.
+type Path = (Vec<Test>, u32, bool);
 
 /// Adds the state where the sorted `paths` stand after `depth` tests, which they share, and the states below it.
 fn write_state(paths: &[Path], depth: usize, words: &mut Vec<u32>) -> StateId {
@@ -163,10 +199,13 @@ fn write_state(paths: &[Path], depth: usize, words: &mut Vec<u32>) -> StateId {
             _ => leaves += 1,
         }
     }
-    words.extend((0..4).map(|word| (ops >> (32 * word)) as u32).chain([leaves, ended.len() as u32]));
-    let (mut next_op, mut next_leaf) = (words.len(), words.len() + ops.count_ones() as usize);
+    let shrinks = paths.iter().any(|path| path.2).into();
+    words.extend((0..4).map(|word| (ops >> (32 * word)) as u32).chain([leaves, ended.len() as u32, shrinks]));
+    let mut next_leaf = words.len();
     words.resize(next_leaf + 2 * leaves as usize, 0);
     words.extend(ended.iter().map(|path| path.1));
+    let mut next_op = words.len();
+    words.resize(next_op + ops.count_ones() as usize, 0);
     for branch in branches {
         let target = write_state(branch, depth + 1, words);
         let code = match branch[0].0[depth] {

@@ -102,8 +102,8 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn new(declared: &[DeclaredPermute]) -> Catalog {
-        Catalog { declared: declared.to_vec(), indexes: Default::default() }
+    pub fn new(declared: Vec<DeclaredPermute>) -> Catalog {
+        Catalog { declared, indexes: Default::default() }
     }
 
     pub(super) fn index(&self, shape: Shape, architecture: Architecture, endian: Endian) -> &Index {

@@ -190,10 +190,12 @@ impl<'f> Finder<'f> {
         let sources: usize = leaves.iter().map(|&leaf| registers(values[leaf].ty)).sum();
         // LLVM loads vectors that fill no register straight into their lanes, as long as it sees where they go.
         let is_piece = |&leaf: &Id| {
-let source = values[leaf].args().first().filter(|_| values[leaf].op == Op::Shuffle);
-source.is_some_and(|&source| self.function.info(source).is_loaded && bytes::size(values[source].ty) < HALF)
-};
-if sources > MAX_SOURCES
+            let source = values[leaf].args().first().filter(|_| values[leaf].op == Op::Shuffle);
+            source.is_some_and(|&source| {
+                self.function.info(source).is_loaded && bytes::size(values[source].ty) < HALF
+            })
+        };
+        if sources > MAX_SOURCES
             || leaves.iter().any(is_piece)
             || members.iter().all(|&id| values[id].op == Op::Bitcast)
         {

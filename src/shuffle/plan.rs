@@ -102,8 +102,11 @@ pub fn plan(function: &Function, machine: &Machine, catalog: &Catalog) -> Vec<Ch
         Some(Choice { changes: vec![change], members: vec![root], leaves: node.args().to_vec() })
     };
     let mut choices: Vec<Choice> = function.values.iter().filter_map(split).collect();
-    let traced: Vec<Traced> =
-        network::find(function).into_iter().map(|network| Traced::new(network, function)).collect();
+    let traced: Vec<Traced> = network::find(function)
+        .into_iter()
+        .filter(|network| !function.is_settled(network.members[0]))
+        .map(|network| Traced::new(network, function))
+        .collect();
     let mut repeats: FxHashMap<_, u32> = FxHashMap::default();
     traced.iter().for_each(|traced| *repeats.entry((traced.network.block, &traced.goals)).or_default() += 1);
     let (flow, work) =

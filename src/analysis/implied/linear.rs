@@ -94,10 +94,15 @@ impl From<i128> for Linear {
 impl<T: Into<Linear>> Add<T> for Linear {
     type Output = Linear;
 
+    #[inline]
     fn add(self, other: T) -> Linear {
         let other = other.into();
         let mut sum = Linear::from(self.constant + other.constant);
-        sum.is_lost |= self.is_lost || other.is_lost;
+        if sum.is_lost || self.is_lost || other.is_lost {
+            return Linear::LOST;
+        } else if self.len == 0 || other.len == 0 {
+            return Linear { constant: sum.constant, ..if self.len == 0 { other } else { self } };
+        }
         let mut others = other.terms().peekable();
         for (variable, coefficient) in self.terms() {
             while let Some((earlier, coefficient)) = others.next_if(|term| term.0 < variable) {

@@ -21,13 +21,14 @@ mod widths;
 
 use outline::Outline;
 
+use super::Budget;
 use super::graph::{Graph, Lineage, Member, Time};
 
 /// Shows each reasoner the members that are new, or whose operands have changed, since time `since`.
-pub fn run(graph: &mut Graph, since: Time, node_limit: usize, detours: u8) {
+pub fn run(graph: &mut Graph, since: Time, node_limit: usize, detours: u8, budget: &Budget) {
     let mut outline = Outline::new(graph);
     outline.graph.lineage = Lineage { is_context: false, detours: 1 };
-    lanes::run(&mut outline, since, node_limit);
+    lanes::run(&mut outline, since, node_limit, budget);
     let inverses = inverses::Present::new(&outline);
     for index in 0..outline.graph.members().len() {
         let graph = &*outline.graph;
@@ -37,8 +38,10 @@ pub fn run(graph: &mut Graph, since: Time, node_limit: usize, detours: u8) {
             graph.class(arg).changed_at > since
                 || graph.members_of(arg).iter().any(|below| below.changed_at > since)
         };
-        let is_open =
-            !member.is_redundant && graph.constant(member.class).is_none() && graph.size() < node_limit;
+        let is_open = !member.lineage.is_context
+            && !member.is_redundant
+            && graph.constant(member.class).is_none()
+            && graph.size() < node_limit;
         if is_open && (member.changed_at > since || member.node.args().iter().any(has_changed)) {
             outline.graph.lineage = lineage;
             reason(&mut outline, &member);

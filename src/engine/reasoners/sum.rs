@@ -68,12 +68,20 @@ impl Sum {
     /// This sum plus the multiple of `zero` that makes it cheapest, which may be none.
     pub fn shortened(self, zero: &Sum, outline: &Outline<'_>) -> Sum {
         let is_common = |(atom, _): &&(Atom, Constant)| zero.terms.iter().any(|(other, _)| other == atom);
-        let factors = self.terms.iter().filter(is_common).map(|(_, factor)| factor.clone());
-        let signed = factors
-            .chain([Constant::splat(self.constant.ty(), 1)])
-            .flat_map(|factor| [negated(&factor), factor]);
-        let best = signed.map(|times| self.clone().plus(zero, &times)).min_by_key(|sum| sum.price(outline));
-        best.filter(|best| best.price(outline) < self.price(outline)).unwrap_or(self)
+        let common = self.terms.iter().filter(is_common);
+        // Each term that does not cancel has to be added.
+        if 2 * common.clone().count() < zero.terms.len() {
+            return self;
+        }
+        let mut multiples = SmallVec::<[Constant; 4]>::new();
+        for factor in common.map(|(_, factor)| factor).chain([&Constant::splat(self.constant.ty(), 1)]) {
+            if !multiples.contains(factor) {
+                multiples.extend([negated(factor), factor.clone()]);
+            }
+        }
+        let sums = multiples.iter().map(|times| self.clone().plus(zero, times));
+        let best = sums.map(|sum| (sum.price(outline), sum)).min_by_key(|(price, _)| *price);
+        best.filter(|(price, _)| *price < self.price(outline)).map_or(self, |(_, best)| best)
     }
 
     /// The operations that it takes, with the last one of each atom that is not free.

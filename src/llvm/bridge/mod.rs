@@ -122,6 +122,7 @@ unsafe extern "C" {
     pub fn eqfold_in_different_objects(module: LLVMModuleRef, a: LLVMValueRef, b: LLVMValueRef) -> bool;
     /// The width of an address. Zero if the address space's pointers have no stable one.
     pub fn eqfold_pointer_bits(module: LLVMModuleRef, space: c_uint) -> c_uint;
+    pub fn eqfold_instruction_count(function: LLVMValueRef) -> c_uint;
     pub fn eqfold_flushes_denormals(function: LLVMValueRef) -> bool;
 
     /// A new instruction, never folded. `detail` is a predicate, a field or an intrinsic's id.

@@ -255,6 +255,13 @@ unsigned eqfold_pointer_bits(const Module *M, unsigned Space) {
   return Layout.hasUnstableRepresentation(Space) || Layout.hasExternalState(Space) ? 0 : Layout.getIndexSizeInBits(Space);
 }
 
+unsigned eqfold_instruction_count(const Function *F) {
+  unsigned Count = 0;
+  for (const BasicBlock &Block : *F)
+    Count += Block.size();
+  return Count;
+}
+
 bool eqfold_flushes_denormals(const Function *F) {
   return F->getDenormalMode(APFloat::IEEEsingle()) != DenormalMode::getIEEE() ||
          F->getDenormalMode(APFloat::IEEEdouble()) != DenormalMode::getIEEE();

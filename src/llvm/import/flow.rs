@@ -75,7 +75,7 @@ impl Importer<'_> {
         } else {
             Exit::Branch(chooser)
         };
-        self.snapshot.function.blocks.push(Block { successors: Vec::new(), exit });
+        self.snapshot.function.blocks.push(Block { exit, ..Block::default() });
     }
 
     pub(super) fn end_block(&mut self) {

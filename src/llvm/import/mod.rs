@@ -19,7 +19,7 @@ use super::handle::{AttributeKind, BasicBlock, LlvmType, Value};
 use super::spelling::ASSUME;
 use super::types::{import_constant, import_type};
 use crate::ir::function::{Assume, BlockId, Edit, Function, Origin, Usage, ValueInfo};
-use crate::ir::{Constant, Endian, Id, Kind, Node, Type, low_bits};
+use crate::ir::{Constant, Endian, Id, Kind, Node, Term, Type, low_bits};
 
 /// A constant expression of more nodes than this is cut short with inputs, since each use copies it.
 const MAX_EXPRESSION_NODES: u32 = 32;
@@ -69,10 +69,19 @@ pub fn import(handle: Value, tables: &mut Tables) -> Snapshot {
         LLVMByteOrdering::LLVMLittleEndian => Endian::Little,
     };
     let blocks = flow::reverse_postorder(handle, &mut tables.blocks);
+    let instructions = handle.instruction_count();
+    let room = 8 + instructions * 3 / 2;
+    tables.ids.reserve(instructions);
     let snapshot = Snapshot {
-        function: Function { endian, ..Function::default() },
+        function: Function {
+            endian,
+            values: Term::with_capacity(room),
+            info: Vec::with_capacity(room),
+            blocks: Vec::with_capacity(blocks.len()),
+            ..Function::default()
+        },
         handle,
-        values: Vec::new(),
+        values: Vec::with_capacity(room),
         blocks,
         sites: FxHashMap::default(),
         folds: Vec::new(),

@@ -14,6 +14,7 @@ mod views;
 use rustc_hash::FxHashMap;
 
 use super::outline::{Outline, op_set};
+use crate::engine::Budget;
 use crate::engine::graph::{Graph, Member, Time};
 use crate::ir::{Id, Node, Op};
 use search::Search;
@@ -23,7 +24,7 @@ use trace::{Trace, changes_lanes};
 /// Longer vectors are left to the rules.
 const MAX_LANES: u16 = 64;
 /// In a larger graph, what the rules bring to light waits for the function's next round.
-const MAX_SIZE_TO_REPEAT: usize = 32;
+const MAX_SIZE_TO_REPEAT: usize = 20;
 
 fn moves_lanes(graph: &Graph, node: &Node) -> bool {
     matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract)
@@ -32,7 +33,7 @@ fn moves_lanes(graph: &Graph, node: &Node) -> bool {
 }
 
 /// Offers other terms for the classes that are new since time `since` and depend on a move between lanes.
-pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
+pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize, budget: &Budget) {
     let graph = &*outline.graph;
     let is_new_move = |member: &Member| {
         let takes_lane = || member.node.args().iter().any(|&arg| outline.has_op(arg, op_set(&[Op::Extract])));
@@ -42,7 +43,7 @@ pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
     };
     if since > 0 && graph.size() > MAX_SIZE_TO_REPEAT
         || !graph.members().iter().any(is_new_move)
-        || graph.members().iter().any(|member| member.node.ty.lanes > MAX_LANES)
+        || graph.members().iter().any(|member| member.node.ty.lanes > budget.lanes.min(MAX_LANES))
     {
         return;
     }
@@ -55,7 +56,7 @@ pub fn run(outline: &mut Outline<'_>, since: Time, node_limit: usize) {
     let is_open = |member: &&Member| member.changed_at > since && is_promising(graph, &steps, member.class);
     let subjects: Vec<Member> = definitions.iter().flatten().filter(is_open).copied().collect();
     subjects.iter().for_each(|member| trace.add_class(graph, &steps, member.class));
-    let (mut search, mut emitted) = (Search::new(trace, steps), FxHashMap::default());
+    let (mut search, mut emitted) = (Search::new(trace, steps, budget.lane_steps), FxHashMap::default());
     // The one nearest to the root may stand for the whole region.
     let main = subjects.iter().rposition(|member| member.node.op != Op::Bitcast);
     for (place, member) in subjects.iter().enumerate() {

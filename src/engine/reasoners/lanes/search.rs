@@ -13,8 +13,6 @@ use crate::ir::{Flags, Id, Node, Op, Type};
 /// For so many sets of lanes ways are compared, for each instruction of a class.
 /// Later ones are taken from where they are.
 const SEARCHES_PER_INSTRUCTION: usize = 5;
-/// The most lanes in those sets, for the main class and for all before it together.
-const LANES_TO_SEARCH: usize = 320;
 /// The most operations that are tried as the one for all lanes, or computed apart from each other.
 const MAX_OPERATIONS: usize = 2;
 
@@ -24,6 +22,8 @@ pub struct Search {
     /// `None` while it is being looked for.
     best: FxHashMap<(Lanes, Type), Option<StepId>>,
     searches_left: usize,
+    /// The most lanes in those sets, for the main class and for all before it together.
+    most_lanes: usize,
     lanes_left: usize,
 }
 
@@ -38,8 +38,15 @@ enum Site {
 }
 
 impl Search {
-    pub fn new(trace: Trace, steps: Steps) -> Search {
-        Search { trace, steps, best: FxHashMap::default(), searches_left: 0, lanes_left: LANES_TO_SEARCH }
+    pub fn new(trace: Trace, steps: Steps, most_lanes: usize) -> Search {
+        Search {
+            trace,
+            steps,
+            best: FxHashMap::default(),
+            searches_left: 0,
+            most_lanes,
+            lanes_left: most_lanes,
+        }
     }
 
     /// The shortest ways to `class`. Where none is shorter than it, `with_ties` gives those that end in
@@ -49,7 +56,7 @@ impl Search {
             (self.trace.lanes(class).clone(), self.steps.ty(class), self.steps.cost(class));
         self.searches_left = SEARCHES_PER_INSTRUCTION * present;
         if is_main {
-            self.lanes_left = LANES_TO_SEARCH;
+            self.lanes_left = self.most_lanes;
         } else if self.is_spent() {
             return Vec::new();
         }

@@ -1,0 +1,178 @@
+//! Finds the instructions at which something points to a fold, by a glance at their operands.
+//!
+//! Optimized code has few of them, and a glance costs a hundredth of an e-graph. A lead is only a hint:
+//! a wrong one wastes time, and a missing one loses a fold.
+
+use smallvec::SmallVec;
+
+use super::Survey;
+use crate::ir::function::Function;
+use crate::ir::{Id, Node, Op, low_bits};
+use crate::rules::MAX_SLOTS;
+use crate::rules::tree::{StateId, Test, Tree};
+
+/// How far below an instruction two paths may meet.
+const MEETING_DEPTH: usize = 3;
+/// Wider vectors come from a vectorizer, whose every tree would have a lead and take long to search.
+const MAX_LANES: u16 = 4;
+
+type Values = SmallVec<[Id; 16]>;
+
+pub struct Leads<'a> {
+    survey: &'a Survey<'a>,
+    function: &'a Function,
+    /// See [`crate::rules::RuleSet::leads`].
+    rules: &'a Tree,
+}
+
+/// The values that the rest of a left side has yet to match, the next one first.
+struct Pending<'a> {
+    value: Id,
+    rest: Option<&'a Pending<'a>>,
+}
+
+impl<'a> Leads<'a> {
+    pub fn new(survey: &'a Survey<'a>, rules: &'a Tree) -> Leads<'a> {
+        Leads { survey, function: survey.function, rules }
+    }
+
+    pub fn has(&self, value: Id) -> bool {
+        let node = self.node(value);
+        let (mut variables, mut is_narrow, mut is_combined) = (0, node.ty.lanes <= MAX_LANES, false);
+        for &arg in node.args().iter().filter(|&&arg| self.node(arg).op != Op::Const) {
+            variables += 1;
+            is_narrow &= self.node(arg).ty.lanes <= MAX_LANES;
+            is_combined = is_combined || self.dies_with_user(arg) && self.may_combine(node, self.node(arg));
+        }
+        variables == 0
+            || is_narrow && (is_combined || variables > 1 && self.has_meeting_paths(node))
+            || self.may_be_implied(value)
+            || self.fits_a_rule(value)
+    }
+
+    fn node(&self, value: Id) -> &'a Node {
+        &self.function.values[value]
+    }
+
+    /// Whether `value` is an operation with one use.
+    pub fn dies_with_user(&self, value: Id) -> bool {
+        !self.node(value).args().is_empty() && self.function.info(value).uses == 1
+    }
+
+    fn has_constant(&self, node: &Node) -> bool {
+        node.args().iter().any(|&arg| self.node(arg).op == Op::Const)
+    }
+
+    fn negates(&self, node: &Node) -> bool {
+        let is = |position, bits| {
+            let constant = self.function.values.constant(node.arg(position));
+            constant.is_some_and(|constant| constant.values().all(|lane| lane == bits))
+        };
+        node.op == Op::Sub && is(0, 0) || node.op == Op::Xor && is(1, low_bits(node.ty.width()))
+    }
+
+    /// Whether a native reasoner may make one operation of `outer` and its operand `inner`.
+    fn may_combine(&self, outer: &Node, inner: &Node) -> bool {
+        let moves_lanes = |node: &Node| matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract);
+        let casts = |&value: &Id| self.node(value).op.is_cast();
+        match (outer.op, inner.op) {
+            // Tests of flags are everywhere.
+            (Op::Eq | Op::Ne, Op::And) if self.has_constant(inner) => false,
+            (_, Op::Select) => true,
+            (Op::Trunc, _) if inner.args().iter().any(casts) => true,
+            _ => {
+                outer.op.is_comparison()
+                    || outer.ty.is_bool() && inner.ty.is_bool()
+                    || inner.op.is_cast() && (outer.op.is_cast() || self.node(inner.arg(0)).ty.is_bool())
+                    || [outer, inner].into_iter().any(|node| moves_lanes(node) || self.negates(node))
+                    || are_akin(outer.op, inner.op) && self.has_constant(outer) && self.has_constant(inner)
+            }
+        }
+    }
+
+    /// Whether two operands of `node` depend on one value.
+    fn has_meeting_paths(&self, node: &Node) -> bool {
+        let mut reached = Values::new();
+        // A rotation names its operand twice.
+        let is_rotation = matches!(node.op, Op::Fshl | Op::Fshr) && node.arg(0) == node.arg(1);
+        node.args()[is_rotation.into()..].iter().any(|&arg| {
+            let earlier = reached.len();
+            self.list_below(arg, MEETING_DEPTH, &mut reached);
+            reached[earlier..].iter().any(|value| reached[..earlier].contains(value))
+        })
+    }
+
+    /// Lists `value` and what a region would see below it, but for constants.
+    fn list_below(&self, value: Id, depth: usize, list: &mut Values) {
+        let node = self.node(value);
+        if node.op != Op::Const {
+            list.push(value);
+        }
+        if depth > 0 && !node.args().is_empty() {
+            let depth = if self.function.info(value).uses == 1 { depth - 1 } else { 0 };
+            node.args().iter().for_each(|&arg| self.list_below(arg, depth, list));
+        }
+    }
+
+    /// Whether `value` asks for the order of something that a condition above it speaks of.
+    pub fn may_be_implied(&self, value: Id) -> bool {
+        let (node, Survey { conditions, flow, .. }) = (self.node(value), self.survey);
+        let is_spoken_of = |&subject: &Id| {
+            conditions.about(subject, value, self.function.info(value).block, flow).next().is_some()
+        };
+        matches!(node.op, Op::Ult | Op::Ule | Op::Slt | Op::Sle) && node.args().iter().any(is_spoken_of)
+    }
+
+    fn fits_a_rule(&self, value: Id) -> bool {
+        let mut slots = [value; MAX_SLOTS];
+        self.fits(Tree::ROOT, Some(&Pending { value, rest: None }), &mut slots, 0, 0)
+    }
+
+    /// Whether the rest of a left side fits from `state` on, where `saved` operations so far would go.
+    fn fits(
+        &self,
+        state: StateId,
+        pending: Option<&Pending<'_>>,
+        slots: &mut [Id; MAX_SLOTS],
+        slot: usize,
+        saved: u32,
+    ) -> bool {
+        let state = self.rules.state(state);
+        let Some(&Pending { value, rest }) = pending else {
+            return state.rules().any(|added| added < saved);
+        };
+        slots[slot] = value;
+        let (node, constant) = (self.node(value), self.function.values.constant(value));
+        for (test, next) in state.leaf_edges(constant.is_some()) {
+            let passes = match test {
+                Test::Same(first) => slots[usize::from(first)] == value,
+                _ => test.passes(node.ty, constant),
+            };
+            if passes && self.fits(next, rest, slots, slot + 1, saved) {
+                return true;
+            }
+        }
+        let Some(next) = state.after(node.op) else { return false };
+        let saved = saved + u32::from(slot == 0 || self.function.info(value).uses == 1);
+        let mut enter = |pending: &Pending<'_>| self.fits(next, Some(pending), slots, slot + 1, saved);
+        let mut enter_two =
+            |a, b, rest| enter(&Pending { value: a, rest: Some(&Pending { value: b, rest }) });
+        match *node.args() {
+            [a, b] => enter_two(a, b, rest) || node.op.commutes() && enter_two(b, a, rest),
+            [a, b, c] => enter_two(a, b, Some(&Pending { value: c, rest })),
+            _ => enter(&Pending { value: node.arg(0), rest }),
+        }
+    }
+}
+
+/// Whether the constants of two such operations in a row tend to merge.
+fn are_akin(a: Op, b: Op) -> bool {
+    use Op::*;
+    const FAMILIES: [&[Op]; 4] = [
+        &[Add, Sub],
+        &[And, Or, Xor],
+        &[Mul, Shl, LShr, AShr, UDiv, SDiv, URem, SRem],
+        &[UMin, UMax, SMin, SMax],
+    ];
+    FAMILIES.iter().any(|family| family.contains(&a) && family.contains(&b))
+}
