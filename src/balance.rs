@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use crate::Change;
 use crate::cost::{Architecture, Cost, Machine, Objective, Operation, Place, Price, Site, UNIT, estimate};
-use crate::ir::function::{Edit, Function, Origin, Replacement};
+use crate::ir::function::{Edit, Function, Origin, Replacement, Usage, ValueInfo};
 use crate::ir::{Id, Node, Op, Term};
 use crate::region::Flow;
 
@@ -63,7 +63,13 @@ pub fn plan(function: &Function, machine: &Machine, changes: &mut Vec<Change>) {
     changes.iter().for_each(|change| is_open[function.info(change.edit.root).block] = false);
     let issue_width = if machine.table.architecture == Architecture::Arm { 3 } else { 4 };
     let mut busy = vec![0; function.blocks.len()];
-    for info in function.info.iter().filter(|info| info.origin == Origin::Instruction) {
+    // Addresses and extensions are most often part of a load.
+    let is_issued = |&(info, node): &(&ValueInfo, &Node)| {
+        info.origin == Origin::Instruction
+            && info.usage != Usage::Address
+            && (node.ty.is_vector() || !node.op.is_cast())
+    };
+    for (info, _) in function.info.iter().zip(values.nodes()).filter(is_issued) {
         busy[info.block] += UNIT / issue_width;
     }
     let mut balancer =
@@ -229,7 +235,7 @@ impl Balancer<'_> {
 mod tests {
     use super::*;
     use crate::cost::Target;
-    use crate::ir::function::{Block, Phi, ValueInfo};
+    use crate::ir::function::{Block, Phi};
     use crate::ir::{Flags, Type};
 
     /// What becomes of `%0 + %1 + ...` in a block of its own, which may be a loop that carries the sum to `%0`.

@@ -57,7 +57,7 @@ fn improve(web: &Web, costs: &Machine, place: Place, solve: Solve<'_>) -> Vec<Ch
         .map(|new| (new.cost(costs, place), new));
     let Some((after, rebuilt)) = priced.min_by_key(|(cost, _)| *cost) else { return Vec::new() };
     // The model cannot see all that the code generator makes of a web, so a small gain is no gain.
-    if after + (before / 12).max(costs.least_saving()) > before {
+    if after + (before / 16).max(costs.least_saving()) > before {
         return Vec::new();
     }
     let edits: Vec<_> = rebuilt.replacements().collect();

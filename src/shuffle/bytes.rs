@@ -118,7 +118,7 @@ pub fn reread(constant: &Constant, ty: Type) -> Constant {
 }
 
 /// The result of an operation that only moves bytes, from those of its first two operands and from its
-/// constant mask, index or amount. Shifts, truncations and the mask of an `and` are little-endian.
+/// constant mask, index or amount. Shifts, casts and the mask of an `and` are little-endian.
 pub fn moved(op: Op, ty: Type, [a, b]: [&[Byte]; 2], control: Option<&Constant>) -> Option<Bytes> {
     let lane = lane_size(ty);
     let index = |byte: usize| control?.lane(byte / lane).map(|index| index.min(u16::MAX.into()) as usize);
@@ -138,6 +138,10 @@ pub fn moved(op: Op, ty: Type, [a, b]: [&[Byte]; 2], control: Option<&Constant>)
                 Some(if from < lane { a[start + from] } else { Byte::Zero }).filter(|_| a[start] != Byte::Any)
             }
             Op::Trunc => a.get(byte / lane * (a.len() / ty.lane_count()) + within).copied(),
+            Op::ZExt => {
+                let half = &a[start / 2..][..lane / 2];
+                Some(*half.get(within).unwrap_or(&Byte::Zero)).filter(|_| half[0] != Byte::Any)
+            }
             Op::And => match (control?.lane(byte / lane)? >> (8 * within)) as u8 {
                 u8::MAX => Some(a[byte]),
                 0 if a[byte] != Byte::Any => Some(Byte::Zero),
@@ -152,6 +156,7 @@ pub fn moved(op: Op, ty: Type, [a, b]: [&[Byte]; 2], control: Option<&Constant>)
     };
     let is_known = match op {
         Op::Bitcast | Op::Fence | Op::Trunc | Op::Or => true,
+        Op::ZExt => size(ty) == 2 * a.len(),
         Op::And => control.is_some(),
         Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Extract | Op::Insert => control.is_some(),
         Op::Shl | Op::LShr => control.is_some_and(|by| by.values().all(|bits| bits % 8 == 0)),

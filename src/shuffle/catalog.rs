@@ -44,6 +44,11 @@ pub enum Spelling {
     ShiftAndInsert(Shift),
     /// A shift and a truncation, which give a D register.
     Narrow(Shift),
+    /// An extension of one half, whose lanes may then go to the top.
+    Widen {
+        is_high: bool,
+        is_shifted: bool,
+    },
 }
 
 /// One instruction.
@@ -166,6 +171,9 @@ fn instruction(
             if shift.by == 0 { Permute::Narrow } else { Permute::NarrowHigh },
             Spelling::Narrow(shift),
         ));
+    }
+    if let Some((is_high, is_shifted)) = recognize::widening(mask, lane) {
+        return Some((Permute::Widen, Spelling::Widen { is_high, is_shifted }));
     }
     // LLVM makes three instructions of a shift that inserts, for ARMv7 and for a lone lane.
     let inserted = recognize::shift_and_insert(mask, lane)

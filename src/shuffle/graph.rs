@@ -64,7 +64,7 @@ impl Graph {
             let value = match (node.op, self.term.constant(id)) {
                 (_, Some(constant)) => bytes::of_constant(constant),
                 (Op::Input, _) => Some(leaves[node.number()].clone()),
-                (Op::Shl | Op::LShr | Op::Trunc | Op::And, _) if endian == Endian::Big => None,
+                (Op::Shl | Op::LShr | Op::Trunc | Op::ZExt | Op::And, _) if endian == Endian::Big => None,
                 (op, _) => bytes::moved(op, node.ty, operands, control.as_deref()),
             };
             let mut value = value.unwrap_or_else(|| Bytes::from_elem(Byte::Any, bytes::size(node.ty)));

@@ -108,3 +108,14 @@ pub fn narrowing(mask: &[Option<usize>], lane: usize) -> Option<Shift> {
     let kept = [1, 2, 4].into_iter().find(fits).filter(|_| mask.len() * lane == 16)?;
     Some(Shift { op: Op::LShr, group: 2 * kept * lane, by: by * lane })
 }
+
+/// Whether `mask` zips the high half of a Q register with zeros or the low half, and whether zeros come first.
+pub fn widening(mask: &[Option<usize>], lane: usize) -> Option<(bool, bool)> {
+    let fits = |&(is_high, is_shifted): &(bool, bool)| {
+        let origin = |to: usize| {
+            (to % 2 == usize::from(is_shifted)).then(|| (to + usize::from(is_high) * mask.len()) / 2)
+        };
+        lane <= 4 && mask.len() * lane == 16 && (0..mask.len()).all(|to| mask[to] == origin(to))
+    };
+    [(false, false), (false, true), (true, false), (true, true)].into_iter().find(fits)
+}

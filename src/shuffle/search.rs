@@ -114,7 +114,7 @@ impl<'c, 's> Search<'c, 's> {
         let Shape { size, .. } = index.shape;
         let (copy, mut steps) = (prices.estimate(Logic, size), [[Estimate::default(); 2]; _]);
         for permute in
-            [Zip1, Zip2, Uzp1, Uzp2, Trn1, Trn2, Ext, Rev, Dup, Ins, Shift, ShiftInsert, Logic, Blend]
+            [Zip1, Zip2, Uzp1, Uzp2, Trn1, Trn2, Ext, Rev, Dup, Ins, Shift, ShiftInsert, Widen, Logic, Blend]
         {
             let step = prices.estimate(permute, size);
             // A step on one value that overwrites two needs a copy in any case.

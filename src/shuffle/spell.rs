@@ -188,6 +188,12 @@ impl<'c> Speller<'_, 'c> {
                 let kept = self.with_constant(Op::And, kept, low_bits(8 * shift.by as u32) << start);
                 self.binary(Op::Or, kept, shifted)
             }
+            Spelling::Widen { is_high, is_shifted } => {
+                let lane = step.shape.lane;
+                let half = self.slice(a, usize::from(is_high) * HALF, HALF, lane);
+                let wide = self.node(Node::new(Op::ZExt, bytes::vector(FULL, 2 * lane), &[half]));
+                if is_shifted { self.with_constant(Op::Shl, wide, 8 * lane as u128) } else { wide }
+            }
             Spelling::Narrow(shift) => {
                 let shifted = self.shift(a, shift);
                 self.node(Node::new(Op::Trunc, bytes::vector(HALF, shift.group / 2), &[shifted]))

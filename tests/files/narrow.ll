@@ -36,19 +36,21 @@ entry:
 
 loop:
   %i = phi i64 [ 0, %entry ], [ %next, %loop ]
-  %sum = phi i32 [ 0, %entry ], [ %third, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %fourth, %loop ]
   %a = load volatile i32, ptr %p
   %b = load volatile i32, ptr %p
   %c = load volatile i32, ptr %p
+  %d = load volatile i32, ptr %p
   %first = add nsw i32 %sum, %a
   %second = add nsw i32 %first, %b
   %third = add nsw i32 %second, %c
+  %fourth = add nsw i32 %third, %d
   %next = add i64 %i, 1
   %done = icmp eq i64 %next, %n
   br i1 %done, label %exit, label %loop
 
 exit:
-  ret i32 %third
+  ret i32 %fourth
 }
 
 declare void @use(...)

@@ -118,6 +118,14 @@ fn a_narrowing_shift_is_a_step() {
 }
 
 #[test]
+fn a_zip_with_zeros_is_a_widening() {
+    let zipped = |lanes: [i32; 8]| leaf(&lanes, "zeroinitializer", "");
+    assert_eq!(instructions(N1, &zipped([0, 8, 1, 8, 2, 8, 3, 8])), "ushll");
+    assert_eq!(instructions(N1, &zipped([8, 4, 8, 5, 8, 6, 8, 7])), "shll2");
+    assert_eq!(instructions(A57, &zipped([4, 8, 5, 8, 6, 8, 7, 8])), "vmovl.u16");
+}
+
+#[test]
 fn a_mask_clears_what_a_permute_leaves() {
     assert_eq!(instructions(N1, &leaf(&[3, 8, 8, 0, 7, 8, 8, 4], "zeroinitializer", "")), "rev64 movi and");
 }

@@ -281,7 +281,7 @@ pub fn input(at: usize) -> u8 {
     (at * 7 % 255 + 1) as u8
 }
 
-/// A module that needs no C library, and writes [`ROOM`] bytes for each kernel to its standard output.
+/// A module that writes [`ROOM`] bytes for each kernel.
 pub fn program(kernels: &[Kernel], is_arm: bool) -> String {
     let (mut text, mut calls, size) = (String::new(), String::new(), kernels.len() * ROOM);
     for (at, kernel) in kernels.iter().enumerate() {
@@ -294,6 +294,11 @@ pub fn program(kernels: &[Kernel], is_arm: bool) -> String {
         )
         .unwrap();
     }
+    freestanding(&text, &calls, &Vec::from_iter((0..ROOM).map(input)), size, is_arm)
+}
+
+/// A module that needs no C library. It makes `calls`, and writes `size` bytes of `@out` to its standard output.
+pub fn freestanding(text: &str, calls: &str, input: &[u8], size: usize, is_arm: bool) -> String {
     let (word, registers, write, exit) = match is_arm {
         true => ("i32", "={r0},{r7},{r0},{r1},{r2}", 4, 1),
         false => ("i64", "={x0},{x8},{x0},{x1},{x2}", 64, 93),
@@ -303,7 +308,7 @@ pub fn program(kernels: &[Kernel], is_arm: bool) -> String {
             "  call {word} asm sideeffect \"svc 0\", \"{registers},~{{memory}}\"({word} {number}, {word} {first}, ptr @out, {word} {size})\n"
         )
     };
-    let bytes: String = (0..ROOM).map(|at| format!("\\{:02X}", input(at))).collect();
+    let bytes: String = input.iter().map(|byte| format!("\\{byte:02X}")).collect();
     let data =
         format!("@in = global [{ROOM} x i8] c\"{bytes}\"\n@out = global [{size} x i8] zeroinitializer\n");
     format!(

@@ -1,6 +1,7 @@
 //! Shuffles from outside: what `eqfold opt` chooses, what `llc` makes of it, and what that computes.
 
 mod choices;
+mod idioms;
 mod kernels;
 
 use std::io::{Seek, Write};

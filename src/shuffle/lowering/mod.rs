@@ -69,8 +69,8 @@ impl<'m> Lowering<'m> {
         control: Option<&Constant>,
     ) -> Bytes {
         let moved = bytes::moved(op, ty, [a, b], control).unwrap_or_else(|| a.into());
-        if let (Op::And | Op::Or | Op::Trunc, Some(register)) = (op, a[0].register()) {
-            let made = self.bitwise(op, register, b.first().and_then(|byte| byte.register()), &moved);
+        let [first, second] = [a, b].map(|operand| operand.iter().find_map(|byte| byte.register()));
+        if let Some(made) = first.and_then(|first| self.bitwise(op, first, second, &moved)) {
             return bytes::whole(made, moved.len()).collect();
         }
         let mut each_register = |permute| -> Bytes {

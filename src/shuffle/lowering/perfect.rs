@@ -5,38 +5,41 @@ use std::sync::OnceLock;
 use crate::cost::Architecture;
 use crate::shuffle::recognize;
 
-const MASKS: usize = 8 * 8 * 8 * 8;
-const OPERANDS: [[usize; 4]; 2] = [[0, 1, 2, 3], [4, 5, 6, 7]];
+/// Lanes of two operands, or poison.
+type Mask = [Option<usize>; 4];
 
-fn number(lanes: [usize; 4]) -> usize {
-    lanes.iter().fold(0, |number, lane| 8 * number + lane)
+/// The masks of one instruction. Each start of such a mask is one too, which keeps the search short.
+fn steps(architecture: Architecture) -> Vec<[usize; 4]> {
+    let longer = |masks: Vec<Mask>, lane: usize| {
+        let with = |mut mask: Mask, from| {
+            mask[lane] = Some(from);
+            mask
+        };
+        let all = masks.into_iter().flat_map(|mask| (0..8).map(move |from| with(mask, from)));
+        all.filter(|mask| recognize::instruction(mask, 4, architecture).is_some()).collect()
+    };
+    (0..4).fold(vec![[None; 4]], longer).iter().map(|mask| mask.map(Option::unwrap_or_default)).collect()
 }
 
-fn two_steps(architecture: Architecture) -> Vec<bool> {
-    let masks = (0..MASKS).map(|number| [9, 6, 3, 0].map(|place| number >> place & 7));
-    let steps: Vec<[usize; 4]> =
-        masks.filter(|mask| recognize::instruction(&mask.map(Some), 4, architecture).is_some()).collect();
-    let apply = |step: &[usize; 4], operands: [[usize; 4]; 2]| step.map(|from| operands[from / 4][from % 4]);
-    let mut found = vec![false; MASKS];
-    let [a, b] = OPERANDS;
-    for first in
-        steps.iter().flat_map(|step| [[a, b], [b, a], [a, a], [b, b]].map(|operands| apply(step, operands)))
-    {
-        for operands in [[first, first], [first, a], [first, b], [a, first], [b, first]] {
-            steps.iter().for_each(|step| found[number(apply(step, operands))] = true);
-        }
-    }
-    found
+/// What `step` needs of its operands to give `mask`.
+fn undone(mask: &[Option<usize>], step: &[usize; 4]) -> Option<[Mask; 2]> {
+    let mut operands = [[None; 4]; 2];
+    let mut wanted = mask.iter().zip(step).filter_map(|(&lane, &from)| Some((lane?, from)));
+    wanted.all(|(lane, from)| *operands[from / 4][from % 4].get_or_insert(lane) == lane).then_some(operands)
+}
+
+/// Whether `mask` is one of the operands as it is.
+fn is_operand(mask: &Mask) -> bool {
+    [0, 4].iter().any(|start| (0..4).all(|to| mask[to].is_none_or(|from| from == start + to)))
 }
 
 /// Whether two instructions give `mask`, with its poison lanes filled in some way.
 pub fn takes_two(mask: &[Option<usize>], architecture: Architecture) -> bool {
-    static TABLES: [OnceLock<Vec<bool>>; 2] = [const { OnceLock::new() }; 2];
-    let table =
-        TABLES[usize::from(architecture == Architecture::Arm)].get_or_init(|| two_steps(architecture));
-    let fill = |numbers: Vec<usize>, lane: &Option<usize>| {
-        let lanes = lane.map_or(0..8, |lane| lane..lane + 1);
-        numbers.iter().flat_map(|number| lanes.clone().map(move |lane| 8 * number + lane)).collect()
+    static STEPS: [OnceLock<Vec<[usize; 4]>>; 2] = [const { OnceLock::new() }; 2];
+    let steps = STEPS[usize::from(architecture == Architecture::Arm)].get_or_init(|| steps(architecture));
+    let takes_one = |mask: &Mask| {
+        steps.iter().filter_map(|step| undone(mask, step)).any(|both| both.iter().all(is_operand))
     };
-    mask.iter().fold(vec![0], fill).into_iter().any(|number| table[number])
+    let mut operands = steps.iter().filter_map(|step| undone(mask, step));
+    operands.any(|[a, b]| is_operand(&b) && takes_one(&a) || is_operand(&a) && takes_one(&b))
 }
