@@ -170,7 +170,8 @@ impl Balancer<'_> {
         let busy = match self.busy[self.function.info(root).block] {
             busy if ready >= CARRIED => CARRIED + busy,
             _ if values[root].ty.is_vector() => 0,
-            busy => busy,
+            // A tree holds more registers, so in straight code it has to win clearly.
+            busy => busy + busy / 2,
         };
         let saved = self.ready[usize::from(root)].checked_sub(ready.max(busy))?;
         let (before, after) = (self.work(&self.as_it_is(&links), root), self.work(&term, root));
