@@ -28,7 +28,12 @@ pub fn run(args: Args) -> Outcome {
     let parts = [
         ("LLVM", linked_llvm(), "`eqfold opt`", "build eqfold with its default features"),
         ("plugin", plugin, "clang, opt and lld", GET_PLUGIN),
-        ("solver", version(Solver::default().0), "`eqfold check`, --rules and --verify", "apt install z3"),
+        (
+            "solver",
+            version(Solver::default().0),
+            "`eqfold check`, `eqfold discover`, --rules, --verify and --effort max",
+            "apt install z3",
+        ),
         ("clang", version("clang-22".into()), "compiling C with the plugin", "apt install clang-22"),
         (
             "llvm-mca",

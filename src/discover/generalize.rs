@@ -14,6 +14,8 @@ use crate::rules::{RuleSet, Source};
 
 const MOST_SYMBOLS: usize = 4;
 const MOST_OPEN_TYPES: usize = 3;
+/// The operations that formulas and guards may have together. Past that, literals are easier to read.
+const MOST_OPERATIONS: usize = 6;
 /// So many lists of guards are put to the prover.
 const MOST_TRIES: usize = 3;
 
@@ -103,7 +105,12 @@ impl Generalizer<'_> {
         });
         let good: Vec<&Case> = good.into_iter().filter(|case| space.is_typical(&symbols, case)).collect();
         let lists = vocabulary.guards(&open_types(start), &good, &bad);
-        for guards in lists.iter().filter(|guards| guards.len() <= most_guards).take(MOST_TRIES) {
+        let formulas = rule.right.operations() - start.right.operations();
+        let is_simple = |guards: &&Vec<Expr>| {
+            guards.len() <= most_guards
+                && formulas + guards.iter().map(Expr::operations).sum::<usize>() <= MOST_OPERATIONS
+        };
+        for guards in lists.iter().filter(is_simple).take(MOST_TRIES) {
             let is_admitted = |case: &&&Case| guards.iter().all(|guard| space.evaluate(guard, case) == 1);
             let admitted: Vec<&Case> = good.iter().filter(is_admitted).copied().collect();
             let stopped = bad.first().map(|case| {

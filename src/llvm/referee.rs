@@ -54,7 +54,7 @@ impl Session {
         tools.probe()?;
 
         let (bitcode, settings) = (module.to_bitcode(), Settings { limit: None, ..self.settings.clone() });
-        let (mut trials, mut changed) = (Vec::new(), BTreeSet::new());
+        let (mut trials, mut changed_by) = (Vec::new(), Vec::<BTreeSet<usize>>::new());
         for optimizer in optimizers {
             let mut trial = Trial::new(&bitcode, &settings)?;
             let (mut handles, mut seen) = (FxHashSet::default(), Report::default());
@@ -67,10 +67,14 @@ impl Session {
                 observer,
             )?;
             report.regions = report.regions.max(seen.regions);
+            report.held_back = report.held_back.max(seen.held_back);
             report.failed.extend(seen.failed);
-            changed.extend((0..functions.len()).filter(|&place| handles.contains(&trial.functions[place])));
+            changed_by.push(
+                (0..functions.len()).filter(|&place| handles.contains(&trial.functions[place])).collect(),
+            );
             trials.push(trial);
         }
+        let mut changed: BTreeSet<usize> = changed_by.iter().flatten().copied().collect();
         (0..functions.len())
             .filter(|place| !changed.contains(place))
             .for_each(|place| rulings[place] = Ruling::Skip);
@@ -83,6 +87,14 @@ impl Session {
             |trial: Trial| tools.compile_functions(&trial.isolate(&changed, settings.cpu.is_some()));
         let versions = trials.into_iter().map(compile).collect::<Result<Vec<_>, _>>()?;
 
+        // The costs are those of each optimizer's version, and then that of the original.
+        let rule = |place: usize, costs: &mut dyn Iterator<Item = f64>| {
+            let entries = costs
+                .enumerate()
+                .filter(|&(entry, _)| changed_by.get(entry).is_none_or(|set| set.contains(&place)));
+            let best = entries.min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(entry, _)| entry);
+            best.filter(|&entry| entry < optimizers.len()).map_or(Ruling::Keep, Ruling::Optimize)
+        };
         let mut by_cpu: BTreeMap<&str, Vec<(usize, Vec<&Code>)>> = BTreeMap::new();
         for (place, machine) in changed.iter().filter_map(|&place| Some((place, machines[place]?))) {
             // A function that is only there to be inlined gets no code.
@@ -92,7 +104,7 @@ impl Session {
             };
             match machine.objective {
                 Objective::Cycles => by_cpu.entry(&machine.table.cpu).or_default().push((place, codes)),
-                _ => rulings[place] = rule(codes.iter().map(|code| code.bytes() as f64)),
+                _ => rulings[place] = rule(place, &mut codes.iter().map(|code| code.bytes() as f64)),
             }
         }
         for (cpu, contests) in by_cpu {
@@ -100,19 +112,14 @@ impl Session {
             let cycles = Tools { cpu: cpu.into(), ..tools.clone() }.time_blocks(&codes)?;
             for ((place, codes), cycles) in contests.iter().zip(cycles.chunks(versions.len())) {
                 let original = (codes[optimizers.len()], &cycles[optimizers.len()][..]);
-                rulings[*place] =
-                    rule(codes.iter().zip(cycles).map(|(code, cycles)| code.ratio(cycles, original)));
+                rulings[*place] = rule(
+                    *place,
+                    &mut codes.iter().zip(cycles).map(|(code, cycles)| code.ratio(cycles, original)),
+                );
             }
         }
         Ok(rulings)
     }
-}
-
-/// Given the cost of each optimizer's version, and then that of the original.
-fn rule(costs: impl ExactSizeIterator<Item = f64>) -> Ruling {
-    let original = costs.len() - 1;
-    let best = costs.enumerate().min_by(|(_, a), (_, b)| a.total_cmp(b));
-    best.filter(|&(place, _)| place != original).map_or(Ruling::Keep, |(place, _)| Ruling::Optimize(place))
 }
 
 /// A name that assembly spells as it is.

@@ -13,6 +13,8 @@ mod lanes;
 mod samples;
 mod saved;
 mod search;
+#[cfg(test)]
+mod tests;
 mod workshop;
 
 use std::sync::{Arc, Mutex};

@@ -1,8 +1,10 @@
 //! `eqfold opt` and the plugin, from outside.
 
 mod bad_input;
+mod discover;
 mod experiment;
 mod large;
+mod max;
 mod output;
 mod plugin;
 

@@ -22,7 +22,7 @@ fn tool(folder: &Folder, program: &str, load: &str, args: &str) -> Command {
     command
 }
 
-fn opt(folder: &Folder, args: &str) -> Command {
+pub fn opt(folder: &Folder, args: &str) -> Command {
     tool(folder, "opt-22", "-load-pass-plugin", args)
 }
 
