@@ -40,6 +40,10 @@ impl Conjecture {
             return Ok(None);
         }
         cutter.run()?;
+        // What moved lanes may have been cut away.
+        if cutter.best.as_scalars() != cutter.best && cutter.accept(cutter.best.as_scalars())? {
+            cutter.run()?;
+        }
         Ok(Some(cutter.best.renumbered()).filter(|best| best.left.op().is_some() && best.left != best.right))
     }
 

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::cost::{Cost, CostModel, IrSize, Machine};
-use crate::extract::Choices;
+use crate::cost::{CostModel, IrSize, Machine};
 use crate::ir::{Id, Node, Op};
 use crate::region::{Input, Problem};
+use crate::synthesis::root_cost;
 
 pub struct Crop {
     pub problem: Problem,
@@ -21,10 +21,6 @@ pub struct Harvest {
     places: FxHashMap<(Problem, usize), usize>,
     /// `None` counts instructions.
     models: Vec<Option<Machine>>,
-}
-
-pub fn cost(problem: &Problem, costs: &dyn CostModel) -> Cost {
-    Choices::new(problem, costs, &[], false).exact_cost(problem.root)
 }
 
 impl Harvest {
@@ -58,7 +54,7 @@ impl Harvest {
     pub(super) fn ranked(&self) -> Vec<&Crop> {
         let mut ranked: Vec<&Crop> = self.crops.iter().collect();
         ranked.sort_by_cached_key(|crop| {
-            std::cmp::Reverse(crop.count * cost(&crop.problem, self.costs(crop)) as usize)
+            std::cmp::Reverse(crop.count * root_cost(&crop.problem, self.costs(crop)) as usize)
         });
         ranked
     }

@@ -11,8 +11,8 @@ mod print;
 
 use conjecture::Conjecture;
 use generalize::{Draft, Generalizer};
+use harvest::Crop;
 pub use harvest::Harvest;
-use harvest::{Crop, cost};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,7 +20,7 @@ use crate::cache::Cache;
 use crate::cost::{CostModel, units};
 use crate::prove::{Checker, Prover, SolverError};
 use crate::rules::Source;
-use crate::synthesis::{SYNTHESIS_DIGEST, Synthesizer};
+use crate::synthesis::{SYNTHESIS_DIGEST, Synthesizer, root_cost};
 use crate::{Optimizer, Options};
 
 const HEADER: &str = "; Rules that `eqfold discover` found and proved, those that save most first.\n";
@@ -72,7 +72,8 @@ impl Find<'_> {
     fn is_matched_by(&self, optimizer: &Optimizer) -> bool {
         let [left, right] = self.conjecture.problems();
         let solution = optimizer.solve(&left, self.costs).solution;
-        solution.map_or_else(|| cost(&left, self.costs), |found| found.after) <= cost(&right, self.costs)
+        solution.map_or_else(|| root_cost(&left, self.costs), |found| found.after)
+            <= root_cost(&right, self.costs)
     }
 }
 

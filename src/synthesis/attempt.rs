@@ -1,13 +1,15 @@
 //! The loop of guessing and proving for one problem. Each wrong guess leaves a test that stops its like.
 
+use rustc_hash::FxHashMap;
+
 use super::bank::Bank;
 use super::column::WIDEST;
 use super::goal::Goal;
 use super::samples::Samples;
 use super::search::{Reach, Search};
-use super::workshop::{Workshop, unit_cost};
-use crate::cost::{Cost, CostModel};
-use crate::extract::{Choices, Solution};
+use super::workshop::{Workshop, root_cost, unit_cost};
+use crate::cost::{Cost, CostModel, IrSize};
+use crate::extract::{Choices, Solution, Source};
 use crate::ir::{Id, Op};
 use crate::prove::{Candidate, Prover, Refinement, Solver, SolverError, examine};
 use crate::region::{Problem, Role};
@@ -48,8 +50,12 @@ pub struct Attempt<'a> {
     costs: &'a dyn CostModel,
     prover: Prover<'a>,
     samples: Samples<'a>,
-    /// The most that the next solution may cost.
+    /// What the search goes by. A search finds each hole in a machine's prices for scalars, which its code
+    /// generator respells anyway, so there it counts instructions, and a solution has to win on both.
+    guide: &'a dyn CostModel,
+    /// The most that the next solution may cost, by `guide` and by `costs`.
     room: i64,
+    bar: i64,
     steps_left: usize,
     solver_limit: u64,
     questions_left: usize,
@@ -72,8 +78,11 @@ impl<'a> Attempt<'a> {
         rival: Option<Cost>,
         solver: &'a Solver,
     ) -> Option<Attempt<'a>> {
-        let before = Choices::new(problem, costs, &[], false).exact_cost(problem.root);
-        let room = i64::from(rival.unwrap_or(before)) - i64::from(costs.least_saving());
+        let has_vectors = problem.term.nodes().iter().any(|node| node.ty.is_vector());
+        let guide = if has_vectors || costs.counts_ir() { costs } else { &IrSize };
+        let bar = below(rival.unwrap_or_else(|| root_cost(problem, costs)), costs);
+        let room =
+            if has_vectors || costs.counts_ir() { bar } else { below(root_cost(problem, guide), guide) };
         // Code generators fold the parts of an address themselves.
         let is_address = problem.term.iter().all(|(id, node)| {
             problem.role(id) != Role::Owned || matches!(node.op, Op::PtrAdd | Op::Gep | Op::Hedge)
@@ -82,16 +91,18 @@ impl<'a> Attempt<'a> {
             node.ty.width() <= WIDEST && node.ty.total_bits() <= WIDEST_VECTOR && !node.is_loose()
         });
         let is_worthy =
-            room >= 0 && (costs.counts_ir() || !is_address) && fits && size(problem) <= LARGEST_TEST;
+            room.min(bar) >= 0 && (costs.counts_ir() || !is_address) && fits && size(problem) <= LARGEST_TEST;
         let thrift = if costs.counts_ir() { 1 } else { THRIFT };
         is_worthy.then(|| Attempt {
             problem,
             costs,
             prover: Prover::new(solver),
             samples: Samples::new(problem),
+            guide,
             room,
+            bar,
             steps_left: MOST_STEPS
-                .min(STEPS_PER_UNIT * (1 + (room / unit_cost(costs, problem.place)) as usize))
+                .min(STEPS_PER_UNIT * (1 + (room / unit_cost(guide, problem.place)) as usize))
                 / thrift,
             solver_limit: SOLVER_LIMIT / thrift as u64,
             questions_left: MOST_QUESTIONS,
@@ -101,7 +112,7 @@ impl<'a> Attempt<'a> {
 
     /// Whether any new operation could be afforded.
     pub fn has_room(&self) -> bool {
-        self.room >= unit_cost(self.costs, self.problem.place)
+        self.room >= unit_cost(self.guide, self.problem.place)
     }
 
     pub fn run(&mut self) -> Result<(), SolverError> {
@@ -125,7 +136,7 @@ impl<'a> Attempt<'a> {
         let lanes = problem.term.nodes().iter().map(|node| node.ty.lane_count()).max().unwrap_or(1);
         let has_conditions = problem.term.nodes().iter().any(|node| node.ty.is_bool());
         let rows = self.samples.choose((if has_conditions { 48 } else { 24 } / lanes).max(6));
-        let (is_blind, mut shop) = (rows.is_empty(), Workshop::new(problem, self.costs, &rows));
+        let (is_blind, mut shop) = (rows.is_empty(), Workshop::new(problem, self.guide, &rows));
         let goal = Goal::new(&shop.columns[usize::from(problem.root)]);
         let (mut bank, mut is_filled) = (Bank::new(&mut shop).fill(&mut shop, -1, 0), false);
         let mut has_new_tests = false;
@@ -146,10 +157,12 @@ impl<'a> Attempt<'a> {
                     search.find(&goal, self.room, Reach::Bank).or_else(|| search.bypass(&goal, self.room))
                 }
             };
-            match guess.map(|guess| self.judge(&shop.choices, guess.choice)).transpose()? {
+            match guess.as_ref().map(|guess| self.judge(&shop.choices, guess.choice)).transpose()? {
                 Some(Verdict::Refuted) => has_new_tests = true,
                 Some(Verdict::Proved(solution)) => {
-                    self.room = i64::from(solution.after) - i64::from(self.costs.least_saving());
+                    self.bar = below(solution.after, self.costs);
+                    self.room =
+                        guess.map_or(self.room, |guess| guess.cost) - i64::from(self.guide.least_saving());
                     self.best = Some(solution);
                 }
                 Some(Verdict::Abandoned) | None => {}
@@ -162,11 +175,13 @@ impl<'a> Attempt<'a> {
     }
 
     /// Proves `choice`, with a freeze for each input whose poison turns out to matter.
-    fn judge(&mut self, choices: &Choices<'_>, choice: Id) -> Result<Verdict, SolverError> {
-        let mut unpoisoned = Vec::new();
+    fn judge(&mut self, guessed: &Choices<'_>, choice: Id) -> Result<Verdict, SolverError> {
+        let mut choices = Choices::new(self.problem, self.costs, &[], false);
+        let (choice, mut unpoisoned) =
+            (copy(guessed, choice, &mut choices, &mut FxHashMap::default()), Vec::new());
         loop {
             let solution = choices.solution(choice, &unpoisoned);
-            let Some(solution) = solution.filter(|found| i64::from(found.after) <= self.room) else {
+            let Some(solution) = solution.filter(|found| i64::from(found.after) <= self.bar) else {
                 return Ok(Verdict::Abandoned);
             };
             if self.samples.refute(&solution) {
@@ -214,6 +229,28 @@ impl<'a> Attempt<'a> {
             }
         }
     }
+}
+
+/// The most that saves enough over `cost`.
+fn below(cost: Cost, costs: &dyn CostModel) -> i64 {
+    i64::from(cost) - i64::from(costs.least_saving())
+}
+
+/// Prices choice `id` of `from` among the choices of `to`.
+fn copy(from: &Choices<'_>, id: Id, to: &mut Choices<'_>, copied: &mut FxHashMap<Id, Id>) -> Id {
+    if let Some(&copy) = copied.get(&id) {
+        return copy;
+    }
+    let place = match &from[id].source {
+        Source::Kept => id,
+        Source::Constant(constant) => to.push_constant(constant.clone()),
+        source => {
+            let node = from[id].node.map_args(|arg| copy(from, arg, to, copied));
+            to.push(to.priced(node, source.clone(), false))
+        }
+    };
+    copied.insert(id, place);
+    place
 }
 
 /// The cells that one test of `problem` computes.

@@ -61,10 +61,20 @@ pub fn guess(op: Op, side: Side, width: u32, mut cases: impl Iterator<Item = (Ce
                 cases.take(24).map_while(|(x, need)| (x < width.into()).then(|| back(need.want, x)));
             short.next().map(|first| short.fold(first, |all, bits| all | bits))
         }
-        (Shl, _) => telling(&|_, want| want != 0)
-            .and_then(|(x, want)| amount(want.trailing_zeros(), x.trailing_zeros())),
-        (LShr, _) => telling(&|_, want| want != 0)
-            .and_then(|(x, want)| amount(want.leading_zeros(), x.leading_zeros())),
+        (Shl | LShr, _) => {
+            let (x, need) = cases.find(|(_, need)| need.want != 0)?;
+            let shifted = |x: u128, by: u32| if op == Shl { x << by & mask } else { x >> by };
+            let zeros = if op == Shl { u128::trailing_zeros } else { u128::leading_zeros };
+            if need.care & mask == mask {
+                return amount(zeros(need.want), zeros(x));
+            }
+            // Under a mask the ends of the value are not to be seen.
+            let others: smallvec::SmallVec<[_; 8]> = cases.take(8).collect();
+            let fits = |&by: &u32| {
+                need.accepts(shifted(x, by)) && others.iter().all(|(x, need)| need.accepts(shifted(*x, by)))
+            };
+            (1..width).find(fits).map(u128::from)
+        }
         (AShr, _) => match telling(&|_, want| want != 0 && want != mask) {
             Some((x, want)) => amount(signed_zeros(want), signed_zeros(x)),
             None => Some(u128::from(width) - 1),

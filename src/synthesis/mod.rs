@@ -21,7 +21,7 @@ use std::sync::{Arc, Mutex};
 
 use attempt::Attempt;
 use saved::Saved;
-pub(crate) use workshop::operation;
+pub(crate) use workshop::{operation, root_cost};
 
 use crate::cache::Cache;
 use crate::cost::{Cost, CostModel, Table};

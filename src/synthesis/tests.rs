@@ -26,7 +26,7 @@ fn table(terms: &[&str]) -> String {
 
 #[test]
 fn each_way_of_searching_finds_its_term() {
-    insta::assert_snapshot!(table(&[
+    let found = table(&[
         // The bank, and a fact.
         "(sub (or %x:i32 %y) (xor %x %y))",
         "(ult (udiv %u:i8 %d) %n) :given (ult %u %n)",
@@ -46,7 +46,8 @@ fn each_way_of_searching_finds_its_term() {
         "(reduce.or (shl (zext i32 %v:4xi8) (vector 0 8 16 24)))",
         // A node below the root, where the root shows it.
         "(add (mul %a:i16 %b) (select (ult %s 16) (shl %v (umin %s 15)) %w))",
-    ]));
+    ]);
+    insta::assert_snapshot!(found);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::column::{Column, POISON};
 use super::samples::Sample;
-use crate::cost::{CostModel, Operation, Place};
+use crate::cost::{Cost, CostModel, Operation, Place};
 use crate::extract::{Choices, Divisions, Source};
 use crate::ir::{Constant, Flags, Id, Node, Op, Term, Type};
 use crate::region::{Problem, Role};
@@ -27,6 +27,11 @@ impl Piece {
 /// An operation that awaits its operands.
 pub fn operation(op: Op, ty: Type) -> Node {
     Node::new(op, ty, &[Id::default(); 3][..op.arity()])
+}
+
+/// What the root costs as it stands.
+pub fn root_cost(problem: &Problem, costs: &dyn CostModel) -> Cost {
+    Choices::new(problem, costs, &[], false).exact_cost(problem.root)
 }
 
 /// What an addition costs. Nothing but a cast is taken to cost less.
