@@ -139,7 +139,8 @@ fn in_place<'c>(halves: &[Half<'c>], starts_high: bool, home: Register) -> Optio
     }
     let ordered =
         |first: Way<'c>, second| if starts_high { Way::join(second, first) } else { first.join(second) };
-    let partly = Way::free(Move::Fence, [ordered(first.any.clone(), Way::source(home).half(!starts_high))]);
+    let partly =
+        Way::free(Move::Fence, [ordered(first.permuted.clone()?, Way::source(home).half(!starts_high))]);
     let rest = match reads(second, !starts_high) {
         true => second.permuted.as_ref()?.reading(home, &partly),
         false => second.any.clone(),

@@ -123,12 +123,20 @@ impl Listing {
                     .and_then(|&both| self.get(both).permute)
                     .is_some_and(|both| prices.has_two_results(both))
         };
+        let moves_one_of_two = |&half: &Register| {
+            let Instruction { permute, operands, .. } = self.get(half);
+            *permute == Some(Permute::Logic) && operands.len() == 1 && is_one_of_two(&operands[0])
+        };
         match (made.permute, &made.operands[..]) {
             (Some(Permute::Zero), _) => (place != result && home.is_some()).into(),
             (None, []) => (Some(place) != home).into(),
             // A half that takes over a register is first moved beside the other.
             (None, halves @ [_, _]) if halves.iter().any(|&half| self.get(half).lands_in.is_some()) => 2,
-            (None, halves @ [_, _]) if halves.iter().any(is_one_of_two) => 1,
+            (None, halves @ [_, _])
+                if halves.iter().any(|half| is_one_of_two(half) || moves_one_of_two(half)) =>
+            {
+                1
+            }
             (None, halves @ [_, _]) => self.clashes(halves, result, home, prices).into(),
             _ => (place != result && self.clashes(&[place], result, home, prices)).into(),
         }

@@ -68,7 +68,10 @@ impl Lowering<'_> {
                 _ => self.lane_by_lane(half, lane),
             };
             let halves = [half(&wanted[..HALF]), half(&wanted[HALF..])];
-            self.push(None, &halves.into_iter().flatten().collect::<Vec<_>>(), wanted)
+            let joined = self.push(None, &halves.into_iter().flatten().collect::<Vec<_>>(), wanted);
+            // A half from three or four D registers starts with a `vext` to bring two together.
+            let is_spread = wanted.chunks(HALF).any(|half| windows(half, false) > 2);
+            if is_spread { self.push(Permute::Ext, &[joined], wanted) } else { joined }
         } else if !is_narrowed {
             // The halves of two registers have to be brought side by side.
             let (mut tables, whole) =
