@@ -2,7 +2,7 @@
 
 use super::conditions::{Condition, Test};
 use super::induction::Relation;
-use super::leads::Leads;
+use super::leads::{Leads, is_plain};
 use super::{Input, Problem, Role, Survey};
 use crate::Change;
 use crate::cost::{CostModel, Place};
@@ -13,11 +13,6 @@ use crate::rules::RuleSet;
 
 /// A region is cut from a root that has a lead fewer than so many operations below it.
 const LEAD_REACH: u8 = 3;
-
-/// Sums and addresses are most of real code, and they fold on their own shape or not at all.
-fn is_plain(node: &Node) -> bool {
-    matches!(node.op, Op::PtrAdd | Op::Gep | Op::Add | Op::Hedge)
-}
 
 /// A problem, and where it stands in its function.
 #[derive(Clone, Debug, Default)]
@@ -90,21 +85,19 @@ impl<'a> Cutter<'a> {
         let leads = Leads::new(&survey, &rules.leads);
         let is_open = |&(id, node): &(Id, &Node)| !node.args().is_empty() && !function.is_settled(id);
         for (id, node) in function.values.iter().filter(is_open) {
-            let below = || node.args().iter().filter(|&&arg| leads.dies_with_user(arg));
-            let is_always_cut = budget.scope == Scope::Everything
-                && (!is_plain(node)
-                    || below().next().is_some()
-                    || survey.facts_of(id).as_constant().is_some());
-            marks[usize::from(id)].nearness = match is_always_cut || leads.has(id) {
+            let below = node.args().iter().filter(|&&arg| leads.dies_with_user(arg));
+            marks[usize::from(id)].nearness = match budget.scope == Scope::Everything && !leads.is_bare(id)
+                || leads.has(id)
+            {
                 true => LEAD_REACH,
                 false => {
-                    below().map(|&arg| marks[usize::from(arg)].nearness.saturating_sub(1)).max().unwrap_or(0)
+                    below.map(|&arg| marks[usize::from(arg)].nearness.saturating_sub(1)).max().unwrap_or(0)
                 }
             };
         }
         for &question in &survey.questions {
             let mark = &mut marks[usize::from(question)];
-            (mark.is_root, mark.is_question) = (true, true);
+            (mark.is_root, mark.is_question, mark.nearness) = (true, true, LEAD_REACH);
         }
         Cutter {
             function,
@@ -132,13 +125,10 @@ impl<'a> Cutter<'a> {
         self.reach(root, 0);
         // Vector code often does the same work on several parts of a vector, and then joins them.
         let parts = if self.function.values[root].op == Op::Shuffle { 2 } else { 1 };
-        self.grow(0, parts * self.budget.region_size);
+        let depth = if self.stands_alone(root) { self.shared_depth(root, true) + 1 } else { usize::MAX };
+        self.grow(0, parts * self.budget.region_size, depth.min(self.budget.region_depth));
         self.find_owned(root);
-        let is_lone = self.owned().count() == 1;
-        let is_test = self.function.values[root].ty.is_bool();
-        let shallowness =
-            usize::from(is_lone || !is_test) + usize::from(is_lone && self.owned().all(is_plain));
-        self.trim_shared(self.budget.shared_depth.saturating_sub(shallowness).max(1));
+        self.trim_shared(self.shared_depth(root, self.owned().count() == 1));
         self.known.clear();
         if self.has_use_for_facts() {
             self.gather_facts(root);
@@ -170,14 +160,32 @@ impl<'a> Cutter<'a> {
             && self.function.info(value).origin != Origin::Part
     }
 
+    /// Whether each operand of `root` is sure to stay.
+    fn stands_alone(&self, root: Id) -> bool {
+        let args = self.function.values[root].args();
+        let stays = |&arg: &Id| {
+            let uses = args.iter().filter(|&&other| other == arg).count();
+            self.function.values[arg].args().is_empty()
+                || self.marks[usize::from(arg)].live_uses as usize > uses
+        };
+        args.iter().all(stays)
+    }
+
+    /// How far a region looks into what stays. Tests gain most from that, and lone sums least.
+    fn shared_depth(&self, root: Id, is_lone: bool) -> usize {
+        let node = &self.function.values[root];
+        let shallowness = usize::from(is_lone || !node.ty.is_bool()) + usize::from(is_lone && is_plain(node));
+        self.budget.shared_depth.saturating_sub(shallowness).max(1)
+    }
+
     fn reach(&mut self, value: Id, distance: usize) {
         if !std::mem::replace(&mut self.mark(value).is_reached, true) {
             self.reached.push((value, distance));
         }
     }
 
-    /// Opens up to `room` more values, nearest first, starting at place `next` in `reached`.
-    fn grow(&mut self, mut next: usize, mut room: usize) {
+    /// Opens up to `room` more values at less than `depth`, nearest first, starting at place `next` in `reached`.
+    fn grow(&mut self, mut next: usize, mut room: usize, depth: usize) {
         let is_fact = next > 0;
         while let Some(&(value, distance)) = self.reached.get(next) {
             next += 1;
@@ -185,7 +193,7 @@ impl<'a> Cutter<'a> {
             // A loose operation that stays may disagree with a fresh copy of it.
             let is_opaque =
                 self.is_loose(value) && (is_fact || distance > 0 && self.mark(value).live_uses > 1);
-            let fits = room > 0 && distance < self.budget.region_depth && !is_opaque && !node.op.is_chosen();
+            let fits = room > 0 && distance < depth && !is_opaque && !node.op.is_chosen();
             let is_part = self.function.info(value).origin == Origin::Part || value > self.remaining.into();
             if !node.args().is_empty() && (fits || is_part) {
                 room = room.saturating_sub(1);
@@ -285,7 +293,7 @@ impl<'a> Cutter<'a> {
             for index in old..self.known.len() {
                 self.known[index].values().for_each(|value| self.reach(value, 0));
             }
-            self.grow(start, self.budget.fact_size * (self.known.len() - old));
+            self.grow(start, self.budget.fact_size * (self.known.len() - old), self.budget.region_depth);
             next += 1;
         }
         if self.reached.len() > own {

@@ -50,6 +50,35 @@ impl<'a> Leads<'a> {
             || self.fits_a_rule(value)
     }
 
+    /// Whether `value` is one of the commonest instructions, with nothing at hand to fold it with.
+    pub fn is_bare(&self, value: Id) -> bool {
+        let (node, survey) = (self.node(value), self.survey);
+        let is_opaque = |&arg: &Id| {
+            self.node(arg).op == Op::Const
+                || self.node(arg).op == Op::Input
+                    && survey.facts_of(arg).is_unknown()
+                    && !self.is_spoken_of(arg, value)
+        };
+        match node.op {
+            _ if is_plain(node) => {
+                !node.args().iter().any(|&arg| self.dies_with_user(arg))
+                    && survey.facts_of(value).as_constant().is_none()
+            }
+            Op::Eq | Op::Ne | Op::ZExt | Op::SExt | Op::Trunc | Op::PtrToInt | Op::Sub | Op::Xor => {
+                !node.ty.is_vector()
+                    && !self.node(node.arg(0)).ty.is_bool()
+                    && node.args().iter().all(is_opaque)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a condition that is known at `user` speaks of `value`.
+    fn is_spoken_of(&self, value: Id, user: Id) -> bool {
+        let Survey { conditions, flow, .. } = self.survey;
+        conditions.about(value, user, self.function.info(user).block, flow).next().is_some()
+    }
+
     fn node(&self, value: Id) -> &'a Node {
         &self.function.values[value]
     }
@@ -116,11 +145,9 @@ impl<'a> Leads<'a> {
 
     /// Whether `value` asks for the order of something that a condition above it speaks of.
     pub fn may_be_implied(&self, value: Id) -> bool {
-        let (node, Survey { conditions, flow, .. }) = (self.node(value), self.survey);
-        let is_spoken_of = |&subject: &Id| {
-            conditions.about(subject, value, self.function.info(value).block, flow).next().is_some()
-        };
-        matches!(node.op, Op::Ult | Op::Ule | Op::Slt | Op::Sle) && node.args().iter().any(is_spoken_of)
+        let node = self.node(value);
+        matches!(node.op, Op::Ult | Op::Ule | Op::Slt | Op::Sle)
+            && node.args().iter().any(|&arg| self.is_spoken_of(arg, value))
     }
 
     fn fits_a_rule(&self, value: Id) -> bool {
@@ -163,6 +190,11 @@ impl<'a> Leads<'a> {
             _ => enter(&Pending { value: node.arg(0), rest }),
         }
     }
+}
+
+/// Sums and addresses are most of real code, and they fold on their own shape or not at all.
+pub fn is_plain(node: &Node) -> bool {
+    matches!(node.op, Op::PtrAdd | Op::Gep | Op::Add | Op::Hedge)
 }
 
 /// Whether the constants of two such operations in a row tend to merge.
