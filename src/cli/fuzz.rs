@@ -51,7 +51,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let rules = RuleSet::with_files(&args.rules)?;
-    let optimizer = Optimizer::new(rules, Options { effort: args.effort, ..Options::default() });
+    let optimizer = Optimizer::standard(rules, Options { effort: args.effort, ..Options::default() })?;
     let mut fuzzer = Fuzzer::new(&optimizer);
     fuzzer.solver = args.verify.then(Solver::default);
     let threads = super::thread_pool(args.jobs)?;

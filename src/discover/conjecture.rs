@@ -12,7 +12,7 @@ use crate::region::{Input, Problem, Role};
 /// A region that has more nodes as a tree is left alone.
 const LARGEST_TREE: usize = 300;
 /// The solver's resource units for one step of cutting down.
-const SOLVER_LIMIT: u64 = 400_000;
+const SOLVER_LIMIT: u64 = 1_200_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Conjecture {
