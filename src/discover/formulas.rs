@@ -132,7 +132,7 @@ impl Vocabulary<'_> {
         let kept = rule.left.parts(|part| part.op().is_some());
         let fresh = rule
             .right
-            .replaced(&|node| kept.contains(node).then(|| Expr { ty: node.ty, kind: Kind::Value(0) }));
+            .replaced(&|node| kept.contains(node).then_some(Expr { ty: node.ty, kind: Kind::Value(0) }));
         let literals = fresh.parts(|part| part.number().is_some() && !part.ty.is_bool());
         let with = |formulas: &[Expr]| {
             let formula = |node: &Expr| {

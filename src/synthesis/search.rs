@@ -13,6 +13,9 @@ use crate::ir::{Constant, Node, Op, Type, low_bits};
 /// So many terms are tried as a condition, or as an operand that accounts for a part of the goal.
 const MOST_PARTS: usize = 8;
 
+/// Gives the first operand from the result and the second.
+type Inverse = fn(Cell, Cell) -> Cell;
+
 /// How far to search. Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
@@ -189,20 +192,20 @@ impl Search<'_, '_> {
         if !ty.is_int() || probes.len() < 4 {
             return;
         }
-        let digest = |piece: &Piece, other: &dyn Fn(Cell, Cell) -> Cell| {
+        let digest = |piece: &Piece, other: Inverse| {
             let cells = probes.iter().map(|need| other(need.want, piece.column.cells[need.at]) & mask);
             cells.fold(0u64, |digest, cell| {
                 (digest ^ cell as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23)
             })
         };
         let index: FxHashMap<u64, &Piece> =
-            pieces.iter().rev().map(|piece| (digest(piece, &|_, cell| cell), piece)).collect();
-        let inverses: [(Op, &dyn Fn(Cell, Cell) -> Cell); 3] =
-            [(Xor, &|want, b| want ^ b), (Add, &Cell::wrapping_sub), (Sub, &Cell::wrapping_add)];
+            pieces.iter().rev().map(|piece| (digest(piece, |_, cell| cell), piece)).collect();
+        let inverses: [(Op, Inverse); 3] =
+            [(Xor, |want, b| want ^ b), (Add, Cell::wrapping_sub), (Sub, Cell::wrapping_add)];
         self.shop.steps += 8 * pieces.len();
         for (op, first) in &inverses[..if ty.is_bool() { 1 } else { 3 }] {
             for second in pieces {
-                if let Some(first) = index.get(&digest(second, first)) {
+                if let Some(first) = index.get(&digest(second, *first)) {
                     self.try_node(hunt, operation(*op, ty), &[first, second]);
                 }
             }
