@@ -251,6 +251,7 @@ mod tests {
             ValueInfo { uses: 1, is_loaded: true, ..ValueInfo::new(Origin::Instruction, 1) };
             function.values.len()
         ];
+        function.info[0].is_loaded = !is_carried;
         let block = |successors| Block { successors, ..Block::default() };
         function.blocks = vec![block(vec![1]), block(if is_carried { vec![1] } else { Vec::new() })];
         function.phis.extend(is_carried.then(|| Phi { value: inputs[0], incoming: vec![(1, sum)] }));
