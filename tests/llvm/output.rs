@@ -20,6 +20,15 @@ fn a_file_is_optimized_in_place_through_a_link() {
 }
 
 #[test]
+fn fast_effort_tries_a_users_rule_wherever_it_fits() {
+    let module = "define i8 @f(i8 %x) {\n  %y = lshr i8 %x, 7\n  %z = and i8 %y, 2\n  ret i8 %z\n}\n";
+    let folder = Folder::with("in.ll", module);
+    folder.write("mine.rules", "(rule mine (and (lshr ?x top) #c) => 0 :if (eq (and #c 1) 0))");
+    assert!(folder.opt("in.ll --effort fast").passes().0.contains("ret i8 %z"));
+    assert!(folder.opt("in.ll --effort fast --rules mine.rules").passes().0.contains("ret i8 0"));
+}
+
+#[test]
 fn bitcode_is_written_and_read() {
     let folder = Folder::with("in.ll", FOLDABLE);
     folder.opt("in.ll -o out.bc").passes();
