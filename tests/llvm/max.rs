@@ -85,7 +85,7 @@ fn a_function_whose_rewrites_lose_stays_as_it_was() {
         "in.ll",
         format!("target triple = \"aarch64\"\n{loser}{SQUARE}@other = alias i32, ptr @f\n"),
     );
-    // By this table an `xor` is worth several other instructions.
+    // By this table an `xor` is worth several other instructions, and this rule supplies them.
     let table = include_str!("../../targets/aarch64.toml");
     let row = table.find("\"xor\" = '''\n").unwrap();
     let line = table[row..].lines().nth(1).unwrap();
@@ -93,8 +93,9 @@ fn a_function_whose_rewrites_lose_stays_as_it_was() {
         "wrong.toml",
         [&table[..row], &table[row..].replacen(line, "90 90 90 360 i8 i16 i32 i64", 1)].concat(),
     );
+    folder.write("spread.rules", "(rule spread (xor ?x:i32 ?y) => (sub (or ?x ?y) (and ?x ?y)))");
     for cost in ["cycles", "code-size"] {
-        let options = format!("effort=max;cost-table=wrong.toml;cost={cost}");
+        let options = format!("effort=max;cost-table=wrong.toml;rules=spread.rules;cost={cost}");
         let flags = format!("in.ll --diff --{}", options.replace(';', " --"));
         assert!(!folder.opt(&format!("{flags} --trust-costs")).passes().0.contains("xor i32"));
         let (after, diff) = folder.opt(&flags).passes();
