@@ -1,5 +1,6 @@
 //! The standard layout of a rule file. It keeps comments, and blank lines between forms.
 
+use super::set::check_is_declaration;
 use super::source::{Error, Mistakes, Source};
 use super::syntax::{self, Token};
 
@@ -159,7 +160,9 @@ impl Source {
     /// The text in the standard layout, with Unix line endings.
     pub fn formatted(&self) -> Result<String, Error> {
         let mut errors = Vec::new();
-        syntax::read(&self.text, 0, &mut errors);
+        let forms = syntax::read(&self.text, 0, &mut errors);
+        // A file of another kind may have balanced parentheses too, and would be ruined.
+        errors.extend(forms.iter().find_map(|form| check_is_declaration(form).err()));
         if !errors.is_empty() {
             return Err(Error::Mistakes(Mistakes::new(errors, std::slice::from_ref(self))));
         }

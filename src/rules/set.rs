@@ -15,6 +15,15 @@ use super::tree::Tree;
 const PRELUDE: &str = "prelude.rules";
 const DECLARATIONS: [&str; 5] = ["rule", "define", "class", "test", "permute"];
 
+pub(super) fn check_is_declaration(form: &Form) -> Result<(), Diagnostic> {
+    let word = form.call().map_or("", |(word, _)| word);
+    if DECLARATIONS.contains(&word) {
+        return Ok(());
+    }
+    let error = form.span.error("expected `(rule ...)`, `(define ...)`, `(class ...)` or `(test ...)`");
+    Err(error.suggest(word, DECLARATIONS))
+}
+
 /// Rules, ready to match.
 #[derive(Clone, Debug)]
 pub struct RuleSet {
@@ -144,11 +153,7 @@ impl RuleSet {
                 self.rules.extend(rule.variants(scope, self.families.len())?);
                 self.families.extend([rule.family]);
             }
-            other => {
-                let error =
-                    form.span.error("expected `(rule ...)`, `(define ...)`, `(class ...)` or `(test ...)`");
-                return Err(error.suggest(other.map_or("", |(word, _)| word), DECLARATIONS));
-            }
+            _ => check_is_declaration(form)?,
         }
         Ok(())
     }

@@ -33,9 +33,11 @@ fn every_way_of_saving_reads_and_formats_the_same() {
 
 #[test]
 fn fmt_leaves_a_broken_file_alone() {
-    let desk = Desk::with(&[("mine.rules", "(rule   a (")]);
-    assert!(!desk.run("eqfold fmt mine.rules").0);
-    assert_eq!(desk.read("mine.rules"), "(rule   a (");
+    for (name, text) in [("mine.rules", "(rule   a ("), ("main.c", "int main(void) { return 0; }")] {
+        let desk = Desk::with(&[(name, text)]);
+        assert!(!desk.run(&format!("eqfold fmt {name}")).0);
+        assert_eq!(desk.read(name), text);
+    }
 }
 
 #[test]
