@@ -45,6 +45,7 @@ void defineFlags() {
       {"eqfold-only", "Optimize only this function"},
       {"eqfold-rules", "More rules, from a file or a folder"},
       {"eqfold-skip", "Leave this function alone"},
+      {"eqfold-trust-costs", "At effort max, do not check the rewrites with llc and llvm-mca"},
       {"eqfold-unchecked", "Use those rules without proving them first"},
       {"eqfold-verify", "Prove each rewrite before making it"},
   };

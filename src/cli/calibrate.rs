@@ -1,6 +1,5 @@
 //! `eqfold calibrate`
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -43,10 +42,6 @@ pub fn run(Args { target, cpu, features, output }: Args) -> Outcome {
             bar.set_position(done as u64);
         })?;
     drop(bar);
-    match output {
-        Some(path) => eqfold::write_whole(&path, table.to_string().as_bytes())
-            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?,
-        None => write!(std::io::stdout(), "{table}")?,
-    }
+    super::write_output(output.as_deref(), &table.to_string())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,5 @@
 //! `eqfold discover`: find new rules in real code.
 
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -88,11 +87,7 @@ pub fn run(args: Args) -> Outcome {
     };
     let Discovery { text, rules, rewrites, derived, unproved } =
         threads.install(|| discoverer.run(&harvest, top.get()))?;
-    match &output {
-        Some(path) => eqfold::write_whole(path, text.as_bytes())
-            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?,
-        None => io::stdout().write_all(text.as_bytes())?,
-    }
+    super::write_output(output.as_deref(), &text)?;
     let (regions, distinct) = harvest.size();
     tell(format_args!("regions: {regions}, distinct: {distinct}, searched: {}", distinct.min(top.get())));
     tell(format_args!(

@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Outcome {
         (
             "llvm-mca",
             version("llvm-mca-22".into()),
-            "`eqfold calibrate`, experiments and --effort max",
+            "`eqfold calibrate`, `eqfold cost`, experiments and --effort max",
             "apt install llvm-22",
         ),
     ];

@@ -64,10 +64,7 @@ pub fn run(Args { output, format, value, input }: Args) -> Outcome {
             export::to_svg(&graph, &title).map_err(|cause| format!("cannot run Graphviz's dot: {cause}"))?
         }
     };
-    match output.filter(|path| path != "-") {
-        Some(path) => super::opt::write_file(&path, &text)?,
-        None => io::stdout().write_all(text.as_bytes())?,
-    }
+    super::write_output(output.as_deref(), &text)?;
     writeln!(io::stderr(), "{title}: {} nodes in {} classes", graph.nodes.len(), graph.classes().len())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -19,7 +19,8 @@ pub enum Args {
 
 pub fn run(args: Args) -> Outcome {
     match args {
-        Args::Manual { folder } => clap_mangen::generate_to(Cli::command(), &folder)
+        Args::Manual { folder } => std::fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
             .map_err(|cause| format!("cannot write to {}: {cause}", folder.display()))?,
         Args::Completions { shell } => {
             let mut script = Vec::new();

@@ -30,9 +30,13 @@ mod why_not;
 
 use std::io::{self, Write};
 use std::panic;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+/// The status that a shell gives a program which SIGPIPE has ended.
+const CLOSED_PIPE: u8 = 141;
 
 /// Any error, or a message: `Err(format!(..).into())`. It is shown after `error: `.
 type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -145,11 +149,30 @@ pub fn run() -> ExitCode {
     }));
     match panic::catch_unwind(|| Cli::parse().command.run()) {
         Ok(Ok(code)) => code,
+        Ok(Err(error)) if is_closed_pipe(&error) => ExitCode::from(CLOSED_PIPE),
         Ok(Err(error)) => {
             complain(&error.to_string());
             ExitCode::FAILURE
         }
         Err(_) => ExitCode::FAILURE,
+    }
+}
+
+/// Whether the reader of the output has gone, as `head` does. A solver that has gone is another error.
+fn is_closed_pipe(error: &Error) -> bool {
+    #[cfg(feature = "llvm")]
+    if let Some(eqfold::llvm::Error::Write(_, cause)) = error.downcast_ref() {
+        return cause.kind() == io::ErrorKind::BrokenPipe;
+    }
+    error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Writes to a file, or to standard output for none or `-`.
+fn write_output(path: Option<&Path>, text: &str) -> Result<(), Error> {
+    match path.filter(|path| *path != "-") {
+        Some(path) => eqfold::write_whole(path, text.as_bytes())
+            .map_err(|cause| format!("cannot write {}: {cause}", path.display()).into()),
+        None => Ok(io::stdout().write_all(text.as_bytes())?),
     }
 }
 

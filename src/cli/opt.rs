@@ -1,13 +1,14 @@
 //! `eqfold opt`: optimize one LLVM module.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, thread};
 
 use eqfold::experiment::Watcher;
 use eqfold::llvm::{self, Config, Module, Session};
+use eqfold::rules::closest;
 
 use super::{Error, Outcome};
 
@@ -46,16 +47,29 @@ impl Input {
     pub fn open(self) -> Result<(Session, Module), Error> {
         llvm::own_process(last_word);
         let jobs = self.config.jobs.or_else(|| thread::available_parallelism().ok());
+        let named = [&self.config.only[..], &self.config.skip].concat();
         let session = Session::new(Config { jobs, ..self.config })?;
         IS_READING.store(true, Ordering::Relaxed);
         let module = Module::read(&self.input, self.target.as_deref())?;
         IS_READING.store(false, Ordering::Relaxed);
         module.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+        named.iter().for_each(|name| warn_unless_defined(name, &module));
         Ok((session, module))
     }
 }
 
+/// Not an error, since one command line may serve many modules.
+fn warn_unless_defined(name: &str, module: &Module) {
+    let defined = module.function_names();
+    if !defined.iter().any(|known| known == name) {
+        let near = closest(name, defined.iter().map(String::as_str));
+        let hint = near.map(|near| format!("; did you mean `{}`?", near.escape_debug())).unwrap_or_default();
+        tell(format_args!("warning: the module defines no function `{}`{hint}", name.escape_debug()));
+    }
+}
+
 pub fn run(args: Args) -> Outcome {
+    let dumped = args.input.config.limit.filter(|_| args.input.config.dump.is_some());
     let (mut session, mut module) = args.input.open()?;
     let watcher = args.report.as_ref().map(|_| Watcher::attach(&mut session.optimizer));
     let report = session.run(&mut module, |rewritten| {
@@ -66,13 +80,16 @@ pub fn run(args: Args) -> Outcome {
             tell(rewritten);
         }
     })?;
+    if let Some(number) = dumped.filter(|number| !(1..=report.rewrites).contains(number)) {
+        return Err(format!("there is no rewrite {number} to dump, of {} made", report.rewrites).into());
+    }
     if report.rewrites > 0 {
         module
             .verify()
             .map_err(|complaint| format!("internal failure: the result is not valid IR: {complaint}"))?;
     }
     if let Some((path, watcher)) = args.report.zip(watcher) {
-        write_file(&path, &watcher.to_json(&session.optimizer, &report))?;
+        super::write_output(Some(&path), &watcher.to_json(&session.optimizer, &report))?;
     }
     module.write(&args.output)?;
     if args.diff || report.rewrites == 0 && !args.quiet {
@@ -81,11 +98,6 @@ pub fn run(args: Args) -> Outcome {
     // Freeing a module takes as long as verifying it, and the process is about to end.
     std::mem::forget((module, session));
     Ok(ExitCode::SUCCESS)
-}
-
-pub(super) fn write_file(path: &Path, text: &str) -> Result<(), llvm::Error> {
-    eqfold::write_whole(path, text.as_bytes())
-        .map_err(|cause| llvm::Error::Write(path.display().to_string(), cause))
 }
 
 static IS_READING: AtomicBool = AtomicBool::new(false);

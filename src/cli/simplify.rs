@@ -18,11 +18,13 @@ pub struct Args {
     /// The target triple [default: none, which counts instructions]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
+    /// The CPU to price the term for
     #[arg(long, default_value = "generic", requires = "target")]
     cpu: String,
     /// What to make cheaper
     #[arg(long, value_enum, default_value_t)]
     cost: Objective,
+    /// How hard to try
     #[arg(long, value_enum, default_value_t)]
     effort: Effort,
     /// A rule file or folder. A file replaces the built-in file of its name, or adds
@@ -43,7 +45,12 @@ pub fn run(args: Args) -> Outcome {
         eqfold::prove::require_proofs(&optimizer.rules, None)?;
     }
     let terms = optimizer.rules.parse_term(&args.term.join(" "))?;
-    let costs = Target::new(&args.target.unwrap_or_default(), &args.cpu).model(args.cost, None)?;
+    let target = match &args.target {
+        #[cfg(feature = "llvm")]
+        Some(triple) => eqfold::llvm::named_target(triple, &args.cpu)?,
+        triple => Target::new(triple.as_deref().unwrap_or_default(), &args.cpu),
+    };
+    let costs = target.model(args.cost, None)?;
     let result = optimizer.simplify(&terms, &*costs);
     optimizer.check_solver()?;
     let mut out = io::stdout().lock();

@@ -184,6 +184,7 @@ impl Tools {
         }
         let unknown = unknown.and_then(|line| line.split(" (ignoring").next());
         let cause = unknown.or_else(|| errors.lines().find(|line| line.to_lowercase().contains("error")));
+        let cause = cause.or_else(|| errors.lines().next()?.strip_prefix(tool)?.strip_prefix(": "));
         let message =
             cause.map_or_else(|| output.status.to_string(), |line| line.trim_start_matches("error: ").into());
         Err(ToolError::Failed { tool, message })

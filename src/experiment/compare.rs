@@ -51,6 +51,8 @@ pub struct Comparison {
     names: [String; 2],
     /// The rule files and cost tables whose hashes differ.
     files: BTreeSet<String>,
+    /// Whether both sides are priced in the same way.
+    has_one_target: bool,
     differences: Vec<Difference>,
     score: Score,
     totals: [Measures; 2],
@@ -76,7 +78,12 @@ impl Comparison {
         let manifests = sides.map(|side| &side.folder.manifest);
         let [ours, theirs] =
             manifests.map(|manifest| BTreeSet::from_iter(manifest.rules.iter().chain(&manifest.tables)));
+        let targets = [0, 1].map(|side| {
+            let target = &manifests[side].configurations[configurations[side]].target;
+            (&target.triple, &target.cpu, target.cost, &target.table)
+        });
         let mut comparison = Comparison {
+            has_one_target: targets[0] == targets[1],
             names: [0, 1].map(|side| sides[side].name(configurations[side]).to_owned()),
             files: ours.symmetric_difference(&theirs).map(|&(name, _)| name.clone()).collect(),
             differences: Vec::new(),
@@ -141,6 +148,9 @@ fn change([a, b]: [Measures; 2]) -> String {
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "A is {}, B is {}", self.names[0], self.names[1])?;
+        if !self.has_one_target {
+            writeln!(f, "The targets differ, so the same code may have two costs")?;
+        }
         self.files.iter().try_for_each(|file| writeln!(f, "{file} differs"))?;
         for Difference { module, function, measures, rules } in &self.differences {
             writeln!(f, "{} @{}: {}", module.escape_debug(), function.escape_debug(), change(*measures))?;

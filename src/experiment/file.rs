@@ -49,7 +49,7 @@ pub enum Baseline {
 
 /// A set of rules, chosen by their names, tags and files.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a `[[rules]]` table; files of rules go in `rule-files`")]
 pub struct Selection<Word = String> {
     pub name: String,
     pub only: Option<Vec<Word>>,
@@ -59,7 +59,7 @@ pub struct Selection<Word = String> {
 
 /// What code is priced for. Only configurations with one target can be compared.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a `[[targets]]` table")]
 pub struct Target {
     pub name: String,
     pub triple: Option<String>,

@@ -46,3 +46,4 @@ pub use pass::{Pass, Settings};
 pub use process::{own_process, version};
 pub use report::{Location, Report, Rewritten};
 pub use session::{Config, Session};
+pub use target::named_target;

@@ -135,6 +135,11 @@ impl Module {
             .filter(|function| function.blocks().next().is_some())
     }
 
+    /// The names of the functions that have a body.
+    pub fn function_names(&self) -> Vec<String> {
+        self.functions().map(|function| function.name()).collect()
+    }
+
     pub fn to_bitcode(&self) -> Vec<u8> {
         self.to_bytes(false)
     }

@@ -70,7 +70,7 @@ impl Config {
     pub fn from_parameters(parameters: &str) -> Result<Config, Error> {
         let command = Config::augment_args(clap::Command::new("eqfold"));
         let command = command.no_binary_name(true).disable_help_flag(true).args_override_self(true);
-        let flags = parameters.split(';').filter(|parameter| !parameter.is_empty());
+        let flags = parameters.split(';').map(str::trim).filter(|parameter| !parameter.is_empty());
         let matches = command.try_get_matches_from(flags.map(|parameter| format!("--{parameter}")));
         matches.and_then(|matches| Config::from_arg_matches(&matches)).map_err(|mistake| {
             let shown = mistake.to_string().replace("'--", "'");

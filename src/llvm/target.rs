@@ -36,6 +36,13 @@ fn check_cpu(triple: &str, cpu: &str) -> Result<(), Error> {
     Err(Error::UnknownCpu { cpu: cpu.into(), triple: triple.into(), closest })
 }
 
+/// The target of that name with all of the CPU's features. Fails unless LLVM knows both names.
+pub fn named_target(triple: &str, cpu: &str) -> Result<Target, Error> {
+    let triple = normalize(triple)?;
+    check_cpu(&triple, cpu)?;
+    Ok(target(&triple, cpu, ""))
+}
+
 /// The cost models of a module's functions. Functions with the same attributes share one.
 pub struct Models {
     models: Vec<Box<dyn CostModel + Send>>,

@@ -75,6 +75,31 @@ fn the_limit_singles_out_a_rewrite() {
 }
 
 #[test]
+fn a_dump_past_the_last_rewrite_is_an_error() {
+    let error = Folder::with("in.ll", FOLDABLE).opt("in.ll --limit 3 --dump region.ll").fails();
+    assert_eq!(error, "error: there is no rewrite 3 to dump, of 2 made\n");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_program_in_silence() {
+    let folder = Folder::with("in.ll", FOLDABLE);
+    for args in ["opt in.ll", "rules", "egraph in.ll -o -"] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let (_, errors) = crate::run(folder.command(env!("CARGO_BIN_EXE_eqfold"), args).stdout(writer), 141);
+        assert_eq!(errors, "", "{args}");
+    }
+}
+
+#[test]
+fn a_term_is_not_priced_for_a_misspelt_target() {
+    let folder = Folder::with("in.ll", "");
+    let simplify =
+        |args| folder.command(env!("CARGO_BIN_EXE_eqfold"), &format!("simplify %x:i8 {args}")).fails();
+    assert!(simplify("--target arch64").contains("no architecture"));
+    assert!(simplify("--target aarch64 --cpu neoverse-n11").contains("did you mean `neoverse-n1`"));
+}
+
+#[test]
 fn threads_change_nothing() {
     let folder = Folder::with("in.ll", "");
     folder.command("llvm-stress-22", "-seed=1 -size=3000 -o in.ll").passes();

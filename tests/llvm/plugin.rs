@@ -55,6 +55,14 @@ fn parameters_override_flags() {
 }
 
 #[test]
+fn the_environment_may_space_its_options_and_a_flag_trusts_costs() {
+    let folder = Folder::with("in.ll", FOLDABLE);
+    let mut opt = opt(&folder, "-S in.ll -eqfold-trust-costs -passes=eqfold");
+    let (after, _) = opt.env("EQFOLD_OPTIONS", "effort=fast; skip=g; ").passes();
+    assert!(after.contains("ret i8 %x") && after.contains("ret i8 %w"), "{after}");
+}
+
+#[test]
 fn a_bad_parameter_is_an_error() {
     let folder = Folder::with("in.ll", FOLDABLE);
     let errors =
