@@ -1,6 +1,7 @@
 //! From the facts of a result that is not poison to the facts of its operands.
 
 use super::draft::Draft;
+use super::facts::partner;
 use super::forward::{avoids_null, offset};
 use super::overflow::underlying;
 use super::{Facts, Known, arithmetic, bitwise, float};
@@ -24,7 +25,7 @@ pub fn backward(op: Op, flags: Flags, ty: Type, result: &Facts, args: &[Known], 
     if result.unknown && flags.is_empty() && !op.is_partial() {
         return unknown;
     }
-    let other = args[usize::from(position == 0).min(args.len() - 1)].facts;
+    let other = partner(args, position);
     let answer = result.as_constant().map(|bit| bit == 1);
     match op.signature() {
         Signature::Same => *result,

@@ -2,6 +2,7 @@
 
 use super::Known;
 use super::bitwise::{funnel_distance, reverse_bits};
+use super::facts::partner;
 use crate::ir::{Flags, Op, Type, int_min, low_bits};
 
 /// The bits of operand `position` that decide `result_bits` of each lane, and whether it is poison.
@@ -14,7 +15,7 @@ pub fn demanded(op: Op, flags: Flags, ty: Type, result_bits: u128, args: &[Known
     if !flags.is_empty() {
         return all;
     }
-    let other = args[usize::from(position == 0).min(args.len() - 1)].facts;
+    let other = partner(args, position);
     // Carries only move up, and right shifts only down.
     let at_or_below = low_bits(128 - wanted.leading_zeros());
     let at_or_above = !low_bits(wanted.trailing_zeros());

@@ -36,6 +36,19 @@ impl<'a> Known<'a> {
     }
 }
 
+/// The facts of the first two operands. An operation that has only one gives it twice.
+#[inline]
+pub(super) fn first_two<'a>(args: &[Known<'a>]) -> (&'a Facts, &'a Facts) {
+    (args[0].facts, args[args.len().min(2) - 1].facts)
+}
+
+/// Of the first two operands, the facts of the one that is not at `position`.
+#[inline]
+pub(super) fn partner<'a>(args: &[Known<'a>], position: usize) -> &'a Facts {
+    let (first, second) = first_two(args);
+    if position == 0 { second } else { first }
+}
+
 impl Facts {
     #[inline]
     pub fn unknown(ty: Type) -> Facts {

@@ -1,6 +1,7 @@
 //! From the facts of operands to the facts of a result.
 
 use super::draft::Draft;
+use super::facts::first_two;
 use super::overflow::{Extent, underlying};
 use super::{Facts, Known, arithmetic, bitwise, float};
 use crate::ir::{Flags, Kind, Op, Signature, Type, low_bits};
@@ -14,20 +15,15 @@ pub fn forward(op: Op, flags: Flags, ty: Type, args: &[Known]) -> Facts {
     if args.iter().enumerate().any(|(position, arg)| arg.facts.is_empty() && needs(position)) {
         return Facts::empty(ty);
     }
-    let (a, b) = (args[0].facts, args[args.len().min(2) - 1].facts);
+    let (a, b) = first_two(args);
     match op.signature() {
         Signature::Compare => Facts::truth(decide(op, flags, a, b)),
         Signature::FloatCompare => Facts::truth(float::compare(flags, args)),
         Signature::ThreeWay => three_way(op, ty, a, b),
         Signature::Select => select(flags, ty, args),
         Signature::PtrAdd | Signature::Gep => address(flags, ty, args),
-        Signature::Same => {
-            if op == Op::Hedge {
-                *a
-            } else {
-                Facts::unknown(ty)
-            }
-        }
+        Signature::Same if op == Op::Hedge => *a,
+        Signature::Same => Facts::unknown(ty),
         _ if !op.is_lanewise() => across_lanes(op, ty, args),
         _ if ty.is_float() => float::result(op, flags, ty, args),
         _ => integer(op, flags, ty, args),
@@ -63,7 +59,7 @@ pub fn decide(op: Op, flags: Flags, a: &Facts, b: &Facts) -> Option<bool> {
 }
 
 fn integer(op: Op, flags: Flags, ty: Type, args: &[Known]) -> Facts {
-    let (width, a, b) = (ty.width(), args[0].facts, args[args.len().min(2) - 1].facts);
+    let (width, (a, b)) = (ty.width(), first_two(args));
     if let Some((plain, signed)) = underlying(op) {
         let extent = Extent::of(plain, signed, a, b);
         return match op.signature() {

@@ -1,6 +1,7 @@
 //! Which promises cannot break, and so which operations cannot make poison.
 
 use super::Known;
+use super::facts::first_two;
 use super::overflow::{Extent, WRAP_FLAGS};
 use crate::ir::{Flags, Op, Type, low_bits};
 
@@ -13,7 +14,7 @@ pub fn kept_flags(op: Op, ty: Type, args: &[Known]) -> Flags {
     if args.iter().any(|arg| arg.facts.is_empty()) {
         return Flags::NONE;
     }
-    let (a, b) = (args[0].facts, args[args.len().min(2) - 1].facts);
+    let (a, b) = first_two(args);
     let when = |flag, is_kept: bool| if is_kept { flag } else { Flags::NONE };
     match op {
         Op::Add | Op::Sub | Op::Mul | Op::Shl => WRAP_FLAGS

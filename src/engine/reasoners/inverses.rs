@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::outline::{Outline, op_set};
 use crate::engine::graph::Member;
-use crate::ir::{Id, Node, Op, int_min, low_bits};
+use crate::ir::{Id, Node, Op, Type, int_min, low_bits};
 
 /// How deep to push.
 const MAX_DEPTH: u32 = 5;
@@ -150,8 +150,7 @@ pub fn reason(outline: &mut Outline<'_>, member: &Member, present: &Present) {
 enum Plan {
     Class(Id),
     Invert(Box<Plan>),
-    /// A node whose operands are yet to be filled in.
-    Apply(Node, Vec<Plan>),
+    Apply(Op, Type, Vec<Plan>),
 }
 
 impl Plan {
@@ -162,10 +161,10 @@ impl Plan {
                 let value = plan.write(outline, inverse);
                 inverse.write(outline, value)
             }
-            Plan::Apply(node, operands) => {
+            Plan::Apply(op, ty, operands) => {
                 let operands: SmallVec<[Id; 3]> =
                     operands.into_iter().map(|plan| plan.write(outline, inverse)).collect();
-                outline.add(node.op, node.ty, &operands)
+                outline.add(op, ty, &operands)
             }
         }
     }
@@ -229,7 +228,7 @@ impl Planner<'_, '_> {
                 Inverted(position) => self.invert(node.arg(position), depth),
             };
             let (savings, plans): (SmallVec<[i32; 3]>, _) = operands.iter().map(plan).unzip();
-            (savings.iter().sum(), Plan::Apply(Node::new(op, node.ty, node.args()), plans))
+            (savings.iter().sum(), Plan::Apply(op, node.ty, plans))
         };
         recipes.into_iter().map(follow).max_by_key(|(saving, _)| *saving)
     }

@@ -121,7 +121,7 @@ impl<'a, 'g> Circuit<'a, 'g> {
         let own = 1 << self.gates;
         self.gates += 1;
         let (a, b) = (self.read(member.node.arg(0), depth - 1)?, self.read(member.node.arg(1), depth - 1)?);
-        if member.node.flags.union(member.proven).contains(Flags::DISJOINT) {
+        if member.flags().contains(Flags::DISJOINT) {
             self.rows &= !(a.table & b.table);
         }
         let is_constant = |&arg: &Id| self.outline.graph.constant(arg).is_some();

@@ -57,8 +57,8 @@ fn reason(outline: &mut Outline<'_>, member: &Member) {
     demanded_bits::reason(outline, member);
     widths::reason(outline, member);
     bit_moves::reason(outline, member);
-    conditions::reason(outline.graph, member);
-    tables::reason(outline.graph, member);
+    conditions::reason(outline, member);
+    tables::reason(outline, member);
     offsets::reason(outline, member);
     float_widths::reason(outline, member);
 }

@@ -100,10 +100,16 @@ impl<'g> Outline<'g> {
         self.graph.add_constant(Constant::splat(ty, bits))
     }
 
+    /// Adds `op` of two values of one type, which gives that type or, for a comparison, its condition.
+    pub fn add_binary(&mut self, op: Op, a: Id, b: Id) -> Id {
+        let ty = self.ty(a);
+        self.add(op, if op.is_comparison() { ty.condition() } else { ty }, &[a, b])
+    }
+
     /// Adds `op` of `value` and a constant.
     pub fn add_with(&mut self, op: Op, value: Id, bits: u128) -> Id {
         let constant = self.add_splat(self.ty(value), bits);
-        self.add(op, self.ty(value), &[value, constant])
+        self.add_binary(op, value, constant)
     }
 
     /// `value` at type `ty`: itself, truncated, or extended by `extension`.

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::conditions::{Range, offer_range};
-use crate::engine::{Graph, Member, Reason};
+use super::outline::Outline;
+use crate::engine::{Graph, Member};
 use crate::ir::{Constant, Id, Node, Op, Term, eval};
 
-const REASON: Reason = Reason::Analysis("table of cases");
 const MAX_DEPTH: usize = 4;
 
 /// A term whose inputs are the `subjects`, and which is poison if one of them is.
@@ -83,22 +83,22 @@ impl Formula {
     }
 }
 
-pub fn reason(graph: &mut Graph, member: &Member) -> Option<()> {
-    let mut formula = Formula::default();
+pub fn reason(outline: &mut Outline<'_>, member: &Member) -> Option<()> {
+    let (graph, mut formula) = (&*outline.graph, Formula::default());
     has_few_cases(graph, &member.node, MAX_DEPTH).then(|| formula.push(graph, &member.node, MAX_DEPTH))??;
     let ty = graph.class(*formula.subjects.first()?).ty;
     match formula.subjects[..] {
         [a] if ty.is_bool() => {
             let cases = [formula.value(graph, &[1])?, formula.value(graph, &[0])?];
-            offer_select(graph, member, a, cases);
+            offer_select(outline, member, a, cases);
         }
         [a, b] if ty.is_bool() && graph.class(b).ty == ty => {
             let cases: Vec<Constant> =
                 (0..4).map(|case| formula.value(graph, &[case & 1, case >> 1])).collect::<Option<_>>()?;
             let other = cases.iter().find(|case| **case != cases[0]).unwrap_or(&cases[0]);
             cases.iter().all(|case| *case == cases[0] || case == other).then_some(())?;
-            let condition = write_logic(graph, a, b, [1, 2, 3].map(|case| cases[case] != cases[0]));
-            offer_select(graph, member, condition, [other.clone(), cases[0].clone()]);
+            let condition = write_logic(outline, a, b, [1, 2, 3].map(|case| cases[case] != cases[0]));
+            offer_select(outline, member, condition, [other.clone(), cases[0].clone()]);
         }
         [amount] if member.node.ty.is_bool() => {
             let mut answers = Vec::new();
@@ -106,24 +106,23 @@ pub fn reason(graph: &mut Graph, member: &Member) -> Option<()> {
                 let answer = formula.value(graph, &[value]).filter(|answer| answer.filled().is_uniform())?;
                 answers.extend(answer.values().next().map(|answer| (value, answer == 1)));
             }
-            offer_range(graph, member, &Range::from_answers(amount, &answers));
+            offer_range(outline, member, &Range::from_answers(amount, &answers));
         }
         _ => {}
     }
     Some(())
 }
 
-fn offer_select(graph: &mut Graph, member: &Member, condition: Id, cases: [Constant; 2]) {
-    let [yes, no] = cases.map(|case| graph.add_constant(case));
-    let select = graph.add(Node::new(Op::Select, member.node.ty, &[condition, yes, no]), false);
-    graph.refine(member.id, select, REASON);
+fn offer_select(outline: &mut Outline<'_>, member: &Member, condition: Id, cases: [Constant; 2]) {
+    let [yes, no] = cases.map(|case| outline.graph.add_constant(case));
+    let select = outline.add(Op::Select, member.node.ty, &[condition, yes, no]);
+    outline.offer(member, select, "table of cases");
 }
 
 /// The condition that is false where both are, and else has these values for `a` alone, `b` alone, and both.
-fn write_logic(graph: &mut Graph, a: Id, b: Id, values: [bool; 3]) -> Id {
-    let ty = graph.class(a).ty;
-    let ones = graph.add_constant(Constant::splat(ty, 1));
-    let mut apply = |op, x, y| graph.add(Node::new(op, ty, &[x, y]), false);
+fn write_logic(outline: &mut Outline<'_>, a: Id, b: Id, values: [bool; 3]) -> Id {
+    let ones = outline.add_splat(outline.ty(a), 1);
+    let mut apply = |op, x, y| outline.add_binary(op, x, y);
     match values {
         [true, false, true] | [false, false, false] => a,
         [false, true, true] => b,

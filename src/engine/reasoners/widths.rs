@@ -108,23 +108,18 @@ impl Plan {
         let (place, is_free) = (self.steps.len(), outline.is_free(class));
         self.steps.push((class, None));
         let source = |cast: &Member| outline.ty(cast.node.arg(0));
-        let (saving, member) =
-            match outline.definitions(class, CASTS).iter().min_by_key(|cast| source(cast) != self.ty) {
-                Some(cast) => (i32::from(!is_free) - i32::from(source(cast) != self.ty), *cast),
-                None if is_free || place >= MAX_MOVES => return -1,
-                None => {
-                    let definitions = outline.definitions(class, MOVABLE);
-                    match definitions
-                        .iter()
-                        .find_map(|member| Some((self.weigh_operation(outline, member)?, *member)))
-                    {
-                        Some((saving, member)) if saving > -1 || saving == -1 && place == 0 => {
-                            (saving, member)
-                        }
-                        _ => return -1,
-                    }
+        let casts = outline.definitions(class, CASTS);
+        let (saving, member) = match casts.iter().min_by_key(|cast| source(cast) != self.ty) {
+            Some(cast) => (i32::from(!is_free) - i32::from(source(cast) != self.ty), *cast),
+            None if is_free || place >= MAX_MOVES => return -1,
+            None => {
+                let weigh = |member: &Member| Some((self.weigh_operation(outline, member)?, *member));
+                match outline.definitions(class, MOVABLE).iter().find_map(weigh) {
+                    Some((saving, member)) if saving > -1 || saving == -1 && place == 0 => (saving, member),
+                    _ => return -1,
                 }
-            };
+            }
+        };
         self.steps[place].1 = Some(member.node);
         saving
     }

@@ -1,7 +1,7 @@
 //! Conditions as `(subject & mask) == value`, or its opposite.
 
-use super::{Test, Tests, truth, with_constant, with_splat};
-use crate::engine::{Graph, Member, Reason};
+use super::{Outline, Test, Tests, truth, with_splat};
+use crate::engine::{Graph, Member};
 use crate::ir::{Id, Op, int_min, low_bits};
 
 /// How many operations are undone below a comparison.
@@ -69,7 +69,7 @@ impl Bits {
 }
 
 impl Test for Bits {
-    const REASON: Reason = Reason::Analysis("bits of one value");
+    const NAME: &'static str = "bits of one value";
 
     fn read(graph: &Graph, member: &Member, tests: &mut Tests<Bits>) {
         let deeper =
@@ -107,13 +107,12 @@ impl Test for Bits {
         }
     }
 
-    fn write(&self, graph: &mut Graph) -> Option<Id> {
+    fn write(&self, outline: &mut Outline<'_>) -> Option<Id> {
         if self.mask == 0 {
-            return Some(truth(graph, self.subject, self.holds));
+            return Some(truth(outline, self.subject, self.holds));
         }
-        let is_whole = self.mask == low_bits(graph.class(self.subject).ty.width());
-        let masked =
-            if is_whole { self.subject } else { with_constant(graph, Op::And, self.subject, self.mask) };
-        Some(with_constant(graph, if self.holds { Op::Eq } else { Op::Ne }, masked, self.value))
+        let is_whole = self.mask == low_bits(outline.ty(self.subject).width());
+        let masked = if is_whole { self.subject } else { outline.add_with(Op::And, self.subject, self.mask) };
+        Some(outline.add_with(if self.holds { Op::Eq } else { Op::Ne }, masked, self.value))
     }
 }

@@ -10,8 +10,9 @@ mod set;
 
 use smallvec::SmallVec;
 
-use crate::engine::{Graph, Member, Reason};
-use crate::ir::{Constant, Id, Node, Op};
+use super::outline::Outline;
+use crate::engine::{Graph, Member};
+use crate::ir::{Id, Node, Op};
 pub use range::Range;
 
 /// The most conditions in a chain of `and` or `or` that are tried in pairs.
@@ -20,7 +21,7 @@ const MAX_CHAIN: usize = 5;
 const MAX_TESTS: usize = 6;
 
 trait Test: Sized + Clone {
-    const REASON: Reason;
+    const NAME: &'static str;
 
     /// Adds the readings of a comparison or a truncation to `i1`.
     fn read(graph: &Graph, member: &Member, tests: &mut Tests<Self>);
@@ -31,35 +32,35 @@ trait Test: Sized + Clone {
         Some(self.negated().and(&other.negated())?.negated())
     }
     /// Adds a condition for it, if there is a short one.
-    fn write(&self, graph: &mut Graph) -> Option<Id>;
+    fn write(&self, outline: &mut Outline<'_>) -> Option<Id>;
 }
 
 type Tests<T> = SmallVec<[T; 4]>;
 
-pub fn reason(graph: &mut Graph, member: &Member) {
+pub fn reason(outline: &mut Outline<'_>, member: &Member) {
     if member.node.op.is_comparison() {
         let mut ranges = Tests::<Range>::new();
-        Range::read(graph, member, &mut ranges);
+        Range::read(outline.graph, member, &mut ranges);
         // The first reading is the comparison itself.
-        ranges.iter().skip(1).for_each(|range| offer(graph, member, range, &[]));
+        ranges.iter().skip(1).for_each(|range| offer_range(outline, member, range));
     } else if member.node.ty.is_bool() && matches!(member.node.op, Op::And | Op::Or | Op::Xor | Op::Select) {
-        join::<Range>(graph, member);
-        join::<bits::Bits>(graph, member);
-        join::<order::Order>(graph, member);
-        regroup(graph, member);
+        join::<Range>(outline, member);
+        join::<bits::Bits>(outline, member);
+        join::<order::Order>(outline, member);
+        regroup(outline, member);
     }
 }
 
 /// Offers `range` as a replacement for `member`.
-pub fn offer_range(graph: &mut Graph, member: &Member, range: &Range) {
-    offer(graph, member, range, &[]);
+pub fn offer_range(outline: &mut Outline<'_>, member: &Member, range: &Range) {
+    offer(outline, member, range, &[]);
 }
 
 /// Offers `test`, joined with the conditions `rest` by the operation of `member`.
-fn offer<T: Test>(graph: &mut Graph, member: &Member, test: &T, rest: &[Id]) {
-    if let Some(written) = test.write(graph).filter(|&id| graph.class(id).ty == member.node.ty) {
-        let whole = rest.iter().fold(written, |all, &next| binary(graph, member.node.op, all, next));
-        graph.refine(member.id, whole, T::REASON);
+fn offer<T: Test>(outline: &mut Outline<'_>, member: &Member, test: &T, rest: &[Id]) {
+    if let Some(written) = test.write(outline).filter(|&id| outline.ty(id) == member.node.ty) {
+        let whole = rest.iter().fold(written, |all, &next| outline.add_binary(member.node.op, all, next));
+        outline.offer(member, whole, T::NAME);
     }
 }
 
@@ -75,8 +76,8 @@ fn tests_of<T: Test>(graph: &Graph, class: Id) -> Tests<T> {
     tests
 }
 
-fn join<T: Test>(graph: &mut Graph, member: &Member) {
-    let node = member.node;
+fn join<T: Test>(outline: &mut Outline<'_>, member: &Member) {
+    let (graph, node) = (&*outline.graph, member.node);
     let mut joined = SmallVec::<[(T, SmallVec<[Id; 3]>); 2]>::new();
     if matches!(node.op, Op::And | Op::Or) {
         let chain = chain(graph, &node);
@@ -110,12 +111,14 @@ fn join<T: Test>(graph: &mut Graph, member: &Member) {
         };
         joined.extend(tests.into_iter().map(|test| (test, SmallVec::new())));
     }
-    joined.iter().for_each(|(test, rest)| offer(graph, member, test, rest));
+    joined.iter().for_each(|(test, rest)| offer(outline, member, test, rest));
 }
 
 /// Brings together the only two conditions of a chain that share an input, for the rules to join.
-fn regroup(graph: &mut Graph, member: &Member) -> Option<()> {
-    let op = member.node.op;
+///
+/// [`super::regroup`] wants the very same inputs, which two comparisons seldom have.
+fn regroup(outline: &mut Outline<'_>, member: &Member) -> Option<()> {
+    let (graph, op) = (&*outline.graph, member.node.op);
     let chain =
         matches!(op, Op::And | Op::Or).then(|| chain(graph, &member.node)).filter(|chain| chain.len() > 2)?;
     let shared = |&(i, j): &(usize, usize)| {
@@ -125,10 +128,10 @@ fn regroup(graph: &mut Graph, member: &Member) -> Option<()> {
     if index_pairs(chain.len()).filter(|pair| shared(pair) == shared(&(i, j))).count() == 1
         && graph.lookup(Node::new(op, member.node.ty, &[chain[i], chain[j]])).is_none()
     {
-        let pair = binary(graph, op, chain[i], chain[j]);
+        let pair = outline.add_binary(op, chain[i], chain[j]);
         let rest = (0..chain.len()).filter(|&k| k != i && k != j);
-        let whole = rest.fold(pair, |all, k| binary(graph, op, all, chain[k]));
-        graph.refine(member.id, whole, Reason::Analysis("regrouping conditions"));
+        let whole = rest.fold(pair, |all, k| outline.add_binary(op, all, chain[k]));
+        outline.offer(member, whole, "regrouping conditions");
     }
     Some(())
 }
@@ -162,7 +165,7 @@ fn chain(graph: &Graph, node: &Node) -> SmallVec<[Id; MAX_CHAIN]> {
     chain
 }
 
-/// The value of every lane of a constant that is not poison.
+/// As [`Outline::splat`], but a constant that is all poison has no value.
 fn splat(graph: &Graph, class: Id) -> Option<u128> {
     let mut values = graph.constant(class)?.values();
     values.next().filter(|&first| values.all(|lane| lane == first))
@@ -175,20 +178,7 @@ fn with_splat(graph: &Graph, node: &Node) -> Option<(Id, u128, bool)> {
     found.filter(|&(other, ..)| graph.class(other).ty.is_int() && graph.constant(other).is_none())
 }
 
-fn like(graph: &mut Graph, other: Id, bits: u128) -> Id {
-    graph.add_constant(Constant::splat(graph.class(other).ty, bits))
-}
-
-fn truth(graph: &mut Graph, subject: Id, value: bool) -> Id {
-    graph.add_constant(Constant::splat(graph.class(subject).ty.condition(), value.into()))
-}
-
-fn binary(graph: &mut Graph, op: Op, a: Id, b: Id) -> Id {
-    let ty = graph.class(a).ty;
-    graph.add(Node::new(op, if op.is_comparison() { ty.condition() } else { ty }, &[a, b]), false)
-}
-
-fn with_constant(graph: &mut Graph, op: Op, a: Id, bits: u128) -> Id {
-    let b = like(graph, a, bits);
-    binary(graph, op, a, b)
+/// A constant condition with as many lanes as `subject`.
+fn truth(outline: &mut Outline<'_>, subject: Id, value: bool) -> Id {
+    outline.add_splat(outline.ty(subject).condition(), value.into())
 }

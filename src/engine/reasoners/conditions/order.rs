@@ -1,7 +1,7 @@
 //! Conditions as sets of the five ways that two values can be ordered.
 
-use super::{Test, Tests, binary, truth};
-use crate::engine::{Graph, Member, Reason};
+use super::{Outline, Test, Tests, truth};
+use crate::engine::{Graph, Member};
 use crate::ir::{Id, Op};
 
 const EQUAL: u8 = 0b00001;
@@ -35,7 +35,7 @@ impl Order {
 }
 
 impl Test for Order {
-    const REASON: Reason = Reason::Analysis("orders of two values");
+    const NAME: &'static str = "orders of two values";
 
     fn read(_: &Graph, member: &Member, tests: &mut Tests<Order>) {
         let outcomes = COMPARISONS.iter().find(|(op, _)| *op == member.node.op);
@@ -54,13 +54,13 @@ impl Test for Order {
         Some(Order { outcomes: self.outcomes & other.outcomes, ..*self })
     }
 
-    fn write(&self, graph: &mut Graph) -> Option<Id> {
+    fn write(&self, outline: &mut Outline<'_>) -> Option<Id> {
         if self.outcomes == 0 || self.outcomes == ALL {
-            return Some(truth(graph, self.operands[0], self.outcomes == ALL));
+            return Some(truth(outline, self.operands[0], self.outcomes == ALL));
         }
         [*self, self.swapped()].into_iter().find_map(|Order { operands: [a, b], outcomes }| {
             let &(op, _) = COMPARISONS.iter().find(|(_, known)| *known == outcomes)?;
-            Some(binary(graph, op, a, b))
+            Some(outline.add_binary(op, a, b))
         })
     }
 }

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::set::Set;
-use super::{Test, Tests, binary, like, truth, with_constant, with_splat};
-use crate::engine::{Graph, Member, Reason};
+use super::{Outline, Test, Tests, truth, with_splat};
+use crate::engine::{Graph, Member};
 use crate::ir::{Flags, Id, Op, int_max, int_min, low_bits, to_signed};
 
 /// How many operations are undone below a comparison.
@@ -110,39 +110,39 @@ impl Range {
 }
 
 /// A condition that holds on the arc `yes` and fails on the arc `no`.
-fn write_arc(graph: &mut Graph, subject: Id, yes: (u128, u128), no: (u128, u128)) -> Id {
-    let width = graph.class(subject).ty.width();
+fn write_arc(outline: &mut Outline<'_>, subject: Id, yes: (u128, u128), no: (u128, u128)) -> Id {
+    let width = outline.ty(subject).width();
     let distance = |from: u128, to: u128| to.wrapping_sub(from) & low_bits(width);
     // Whether the order that starts at `least` has all of `first` before all of `second`.
     let precedes = |least, first: (u128, u128), second: (u128, u128)| {
         [first.0, first.1, second.0, second.1].map(|value| distance(least, value)).is_sorted()
     };
     if yes.0 == yes.1 {
-        return with_constant(graph, Op::Eq, subject, yes.0);
+        return outline.add_with(Op::Eq, subject, yes.0);
     } else if no.0 == no.1 {
-        return with_constant(graph, Op::Ne, subject, no.0);
+        return outline.add_with(Op::Ne, subject, no.0);
     }
     for (op, least) in [(Op::Ult, 0), (Op::Slt, int_min(width))] {
         if precedes(least, yes, no) {
-            return with_constant(graph, op, subject, yes.1.wrapping_add(1));
+            return outline.add_with(op, subject, yes.1.wrapping_add(1));
         } else if precedes(least, no, yes) {
-            let bound = like(graph, subject, no.1);
-            return binary(graph, op, bound, subject);
+            let bound = outline.add_splat(outline.ty(subject), no.1);
+            return outline.add_binary(op, bound, subject);
         }
     }
-    let offset = with_constant(graph, Op::Add, subject, yes.0.wrapping_neg());
-    with_constant(graph, Op::Ult, offset, distance(yes.0, yes.1) + 1)
+    let offset = outline.add_with(Op::Add, subject, yes.0.wrapping_neg());
+    outline.add_with(Op::Ult, offset, distance(yes.0, yes.1) + 1)
 }
 
 /// Two arcs of one length, a power of two apart, become one when that bit is cleared.
 fn write_twin_arcs(
-    graph: &mut Graph,
+    outline: &mut Outline<'_>,
     subject: Id,
     a: (u128, u128),
     b: (u128, u128),
     holds: bool,
 ) -> Option<Id> {
-    let max = low_bits(graph.class(subject).ty.width());
+    let max = low_bits(outline.ty(subject).width());
     let distance = |from: u128, to: u128| to.wrapping_sub(from) & max;
     let (a, b) = if distance(a.0, b.0).is_power_of_two() { (a, b) } else { (b, a) };
     let (step, length) = (distance(a.0, b.0), distance(a.0, a.1));
@@ -150,19 +150,19 @@ fn write_twin_arcs(
         return None;
     }
     let is_aligned = a.0 <= a.1 && (a.0 | a.1) & step == 0;
-    let base = if is_aligned { subject } else { with_constant(graph, Op::Add, subject, a.0.wrapping_neg()) };
+    let base = if is_aligned { subject } else { outline.add_with(Op::Add, subject, a.0.wrapping_neg()) };
     let inside = if is_aligned { a } else { (0, length) };
     let outside = (inside.1.wrapping_add(1) & max, inside.0.wrapping_sub(1) & max);
-    let cleared = with_constant(graph, Op::And, base, !step);
+    let cleared = outline.add_with(Op::And, base, !step);
     Some(if holds {
-        write_arc(graph, cleared, inside, outside)
+        write_arc(outline, cleared, inside, outside)
     } else {
-        write_arc(graph, cleared, outside, inside)
+        write_arc(outline, cleared, outside, inside)
     })
 }
 
 impl Test for Range {
-    const REASON: Reason = Reason::Analysis("ranges of one value");
+    const NAME: &'static str = "ranges of one value";
 
     fn read(graph: &Graph, member: &Member, tests: &mut Tests<Range>) {
         let Some((subject, bound, is_first)) = with_splat(graph, &member.node) else { return };
@@ -212,14 +212,14 @@ impl Test for Range {
         })
     }
 
-    fn write(&self, graph: &mut Graph) -> Option<Id> {
+    fn write(&self, outline: &mut Outline<'_>) -> Option<Id> {
         if self.yes.is_empty() || self.no.is_empty() {
-            return Some(truth(graph, self.subject, self.no.is_empty()));
+            return Some(truth(outline, self.subject, self.no.is_empty()));
         }
         match self.arcs()[..] {
-            [yes, no] => Some(write_arc(graph, self.subject, yes, no)),
-            [yes, no, other_yes, other_no] => write_twin_arcs(graph, self.subject, yes, other_yes, true)
-                .or_else(|| write_twin_arcs(graph, self.subject, no, other_no, false)),
+            [yes, no] => Some(write_arc(outline, self.subject, yes, no)),
+            [yes, no, other_yes, other_no] => write_twin_arcs(outline, self.subject, yes, other_yes, true)
+                .or_else(|| write_twin_arcs(outline, self.subject, no, other_no, false)),
             _ => None,
         }
     }
