@@ -1,5 +1,7 @@
 // The part of the plugin that has to be C++: the pass, its place in the pipelines, its flags and its messages.
 
+#include "../../src/llvm/bridge/text.h"
+
 #include "llvm-c/Core.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -12,16 +14,6 @@
 #include <list>
 
 using namespace llvm;
-
-namespace {
-
-struct Text {
-  const char *Start;
-  size_t Length;
-  operator StringRef() const { return {Start, Length}; }
-};
-
-} // namespace
 
 extern "C" bool eqfold_run(Module *, Text Parameters, bool WantsRemarks);
 

@@ -3,6 +3,8 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
+use eqfold::llvm::Config;
+
 use crate::{FOLDABLE, Folder, Run};
 
 /// `cargo test` builds no shared library of its own accord.
@@ -60,6 +62,16 @@ fn the_environment_may_space_its_options_and_a_flag_trusts_costs() {
     let mut opt = opt(&folder, "-S in.ll -eqfold-trust-costs -passes=eqfold");
     let (after, _) = opt.env("EQFOLD_OPTIONS", "effort=fast; skip=g; ").passes();
     assert!(after.contains("ret i8 %x") && after.contains("ret i8 %w"), "{after}");
+}
+
+#[test]
+fn each_parameter_is_also_a_flag() {
+    let (help, _) = opt(&Folder::with("in.ll", ""), "--help").passes();
+    let options = <Config as clap::Args>::augment_args(clap::Command::new("eqfold"));
+    for name in options.get_arguments().filter_map(clap::Arg::get_long) {
+        let flag = format!("--eqfold-{name}");
+        assert!(help.split([' ', '=', '[']).any(|word| word == flag), "there is no {flag}");
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub fn llvm_config(arguments: &str) -> io::Result<String> {
 
 pub fn compile(library: &str, sources: &[&str]) -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
-    let mut recipe = llvm_config("--cxxflags --version")?;
+    let mut recipe = llvm_config("--cxxflags --version")? + include_str!("text.h");
     let mut build = cc::Build::new();
     build.cpp(true).warnings(false).define("NDEBUG", None).files(sources);
     build.flags(recipe.lines().next().unwrap_or_default().split_whitespace());

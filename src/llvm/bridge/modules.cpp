@@ -1,5 +1,7 @@
 // What LLVM's C API cannot do with modules and targets. `mod.rs` declares and documents each function.
 
+#include "text.h"
+
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/DebugInfo.h"
@@ -19,12 +21,6 @@
 using namespace llvm;
 
 namespace {
-
-struct Text {
-  const char *Start;
-  size_t Length;
-  operator StringRef() const { return {Start, Length}; }
-};
 
 // A stream that appends to a Rust `Vec<u8>`.
 struct Sink {
