@@ -181,8 +181,7 @@ impl Balancer<'_> {
             return None;
         }
         self.ready[usize::from(root)] = ready;
-        let edit =
-            Edit { root, replacement: Replacement::Term(term), frozen: Vec::new(), rewired: Vec::new() };
+        let edit = Edit::new(root, Replacement::Term(term));
         Some(Change { edit, before: before + gain, after, rewrite: None, permutes: Vec::new() })
     }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use eqfold::cache::Cache;
 use eqfold::prove::{Checker, Depth, Solver, Status, Verdict};
@@ -54,7 +53,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let set = RuleSet::with_files(&args.paths)?;
     let is_chosen = |rule: &&Rule| {
-        (args.paths.is_empty() || !is_built_in(&set, rule))
+        (args.paths.is_empty() || !set.is_built_in(rule))
             && args.only.as_ref().is_none_or(|text| set.name(rule).contains(text))
     };
     let rules: Vec<&Rule> = set.rules.iter().filter(is_chosen).collect();
@@ -79,15 +78,7 @@ pub fn run(args: Args) -> Outcome {
         save(folder, &set, &checked)
             .map_err(|cause| format!("cannot write to {}: {cause}", folder.display()))?;
     }
-    Ok(if verdicts.iter().any(|verdict| verdict.failure().is_some()) {
-        ExitCode::FAILURE
-    } else {
-        ExitCode::SUCCESS
-    })
-}
-
-fn is_built_in(set: &RuleSet, rule: &Rule) -> bool {
-    set.source(set.families[rule.family].span).built_in
+    Ok(super::exit_code(verdicts.iter().all(|verdict| verdict.failure().is_none())))
 }
 
 fn check_with_progress(checker: &Checker, rules: &[&Rule]) -> Result<Vec<Verdict>, Error> {
@@ -98,7 +89,7 @@ fn check_with_progress(checker: &Checker, rules: &[&Rule]) -> Result<Vec<Verdict
 }
 
 fn heading(set: &RuleSet, rule: &Rule) -> String {
-    format!("{}: `{}`", set.place(set.families[rule.family].span), set.name(rule))
+    format!("{}: `{}`", set.place(set.family(rule).span), set.name(rule))
 }
 
 /// As in `proved at 1-8, 16; timed out at 32`.
@@ -144,7 +135,7 @@ fn report(out: &mut impl Write, set: &RuleSet, family: &[(&Rule, &Verdict)], arg
         }
     }
     if args.only.is_none() && family.iter().all(|(_, verdict)| verdict.seems_exact) {
-        let family = &set.families[family[0].0.family];
+        let family = set.family(family[0].0);
         writeln!(
             out,
             "note: {}: `{}` seems to hold both ways; try `=`",
@@ -176,7 +167,7 @@ fn save(folder: &Path, set: &RuleSet, checked: &[(&Rule, &Verdict)]) -> io::Resu
     fs::create_dir_all(folder)?;
     let refuted = checked.iter().filter_map(|(rule, verdict)| Some((rule, verdict.counterexample.as_ref()?)));
     for (index, (rule, counterexample)) in refuted.enumerate() {
-        let name = &set.families[rule.family].name;
+        let name = &set.family(rule).name;
         let name: String =
             name.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
         let notes = format!("{}\n{}", heading(set, rule), counterexample.text);

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use eqfold::cost::{Machine, Objective, Table, units};
-use eqfold::llvm::{self, Listing, Module, Settings};
+use eqfold::llvm::{self, Listing, Settings};
 
 use super::Outcome;
 
@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Outcome {
     let table = args.cost_table.as_deref().map(Table::read).transpose()?.map(Arc::new);
     let settings =
         Settings { objective: Some(args.cost), cpu: args.cpu, table, only: args.only, ..Settings::default() };
-    let mut module = Module::read(&args.input, args.target.as_deref())?;
+    let mut module = super::opt::read_module(&args.input, args.target.as_deref())?;
     let listings = module.listings(&settings)?;
     if let Some(name) =
         settings.only.iter().find(|&name| listings.iter().all(|listing| listing.name != *name))

@@ -9,13 +9,13 @@ use eqfold::cache::Cache;
 use eqfold::cost::Objective;
 use eqfold::discover::{Discoverer, Discovery, Harvest, Progress};
 use eqfold::experiment;
-use eqfold::llvm::{self, Config, Module, Session};
+use eqfold::llvm::{self, Config, Session};
 use eqfold::prove::Checker;
-use eqfold::rules::{RuleSet, closest};
+use eqfold::rules::{RuleSet, suggestion};
 use eqfold::synthesis::Synthesizer;
 use indicatif::ProgressBar;
 
-use super::opt::{last_word, tell};
+use super::opt::{last_word, read_module, tell};
 use super::{Error, Outcome};
 
 #[derive(clap::Args)]
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Outcome {
     let (mut harvest, progress) = (Harvest::default(), Bar(Mutex::new(ProgressBar::hidden())));
     progress.start("optimizing and cutting modules", files.len());
     for (name, path) in &files {
-        let mut module = Module::read(path, target.as_deref())?;
+        let mut module = read_module(path, target.as_deref())?;
         session.run(&mut module, |_| {})?;
         session.for_each_region(&module, |function, region| {
             harvest.add(region.problem, region.costs, || format!("{name} @{function}"));
@@ -107,8 +107,7 @@ fn leave_out(rules: &mut RuleSet, names: &[String]) -> Result<(), Error> {
         let is_named = |&family: &usize| rules.families[family].name == *name || rules.has_tag(family, name);
         let named: Vec<usize> = (0..is_out.len()).filter(is_named).collect();
         if named.is_empty() {
-            let near = closest(name, rules.families.iter().map(|family| family.name.as_str()));
-            let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+            let hint = suggestion(name, rules.families.iter().map(|family| family.name.as_str()));
             return Err(format!("no rule has the name or tag `{}`{hint}", name.escape_debug()).into());
         }
         named.into_iter().for_each(|family| is_out[family] = true);

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use eqfold::rules::Source;
 
@@ -28,10 +27,9 @@ pub fn run(Args { paths, check }: Args) -> Outcome {
     }
     for (path, text) in &changed {
         if !check {
-            eqfold::write_whole(Path::new(path), text.as_bytes())
-                .map_err(|cause| format!("cannot write {path}: {cause}"))?;
+            super::write_file(Path::new(path), text)?;
         }
         writeln!(io::stdout(), "{path}")?;
     }
-    Ok(if check && !changed.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(super::exit_code(!check || changed.is_empty()))
 }

@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::panic;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use eqfold::fuzz::{Batch, Fuzzer};
 use eqfold::prove::Solver;
@@ -91,7 +90,7 @@ pub fn run(args: Args) -> Outcome {
         io::stdout(),
         "; {tried} functions, {changed} changed, {compared} of those compared, {faults} faulty"
     )?;
-    Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(super::exit_code(faults == 0))
 }
 
 fn save(args: &Args, name: &str, text: &str) -> Result<(), Error> {

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use eqfold::inspect::lint;
 use eqfold::rules::RuleSet;
@@ -21,5 +20,5 @@ pub fn run(Args { paths }: Args) -> Outcome {
     let mut out = io::stdout().lock();
     findings.iter().try_for_each(|finding| writeln!(out, "{}\n", finding.render(&rules.sources)))?;
     writeln!(out, "{} rules need a look", findings.len())?;
-    Ok(if findings.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(super::exit_code(findings.is_empty()))
 }

@@ -167,11 +167,19 @@ fn is_closed_pipe(error: &Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// Writes to a file, or to standard output for none or `-`.
+fn exit_code(has_passed: bool) -> ExitCode {
+    if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn write_file(path: &Path, text: &str) -> Result<(), Error> {
+    let written = eqfold::write_whole(path, text.as_bytes());
+    Ok(written.map_err(|cause| format!("cannot write {}: {cause}", path.display()))?)
+}
+
+/// Writes to the file of `--output`, or to standard output if that is `-` or not given.
 fn write_output(path: Option<&Path>, text: &str) -> Result<(), Error> {
-    match path.filter(|path| *path != "-") {
-        Some(path) => eqfold::write_whole(path, text.as_bytes())
-            .map_err(|cause| format!("cannot write {}: {cause}", path.display()).into()),
+    match path.filter(|&path| path != "-") {
+        Some(path) => write_file(path, text),
         None => Ok(io::stdout().write_all(text.as_bytes())?),
     }
 }

@@ -1,7 +1,7 @@
 //! `eqfold opt`: optimize one LLVM module.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, thread};
@@ -49,9 +49,7 @@ impl Input {
         let jobs = self.config.jobs.or_else(|| thread::available_parallelism().ok());
         let named = [&self.config.only[..], &self.config.skip].concat();
         let session = Session::new(Config { jobs, ..self.config })?;
-        IS_READING.store(true, Ordering::Relaxed);
-        let module = Module::read(&self.input, self.target.as_deref())?;
-        IS_READING.store(false, Ordering::Relaxed);
+        let module = read_module(&self.input, self.target.as_deref())?;
         module.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
         named.iter().for_each(|name| warn_unless_defined(name, &module));
         Ok((session, module))
@@ -101,6 +99,14 @@ pub fn run(args: Args) -> Outcome {
 }
 
 static IS_READING: AtomicBool = AtomicBool::new(false);
+
+/// Reads a module, and has [`last_word`] blame it if that crashes LLVM.
+pub(super) fn read_module(path: &Path, target: Option<&str>) -> Result<Module, llvm::Error> {
+    IS_READING.store(true, Ordering::Relaxed);
+    let module = Module::read(path, target);
+    IS_READING.store(false, Ordering::Relaxed);
+    module
+}
 
 pub(super) fn last_word(cause: &str) {
     let what = match IS_READING.load(Ordering::Relaxed) {

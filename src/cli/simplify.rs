@@ -57,10 +57,7 @@ pub fn run(args: Args) -> Outcome {
     writeln!(out, "{result}")?;
     if let Some((before, after)) = result.costs.filter(|_| args.diff) {
         writeln!(out, "; cost {} -> {}", units(before), units(after))?;
-        for rule in result.rules.iter().map(|&rule| &optimizer.rules.rules[rule as usize]) {
-            let place = optimizer.rules.place(optimizer.rules.families[rule.family].span);
-            writeln!(out, "; {} ({place})", optimizer.rules.name(rule))?;
-        }
+        result.rules.iter().try_for_each(|&rule| writeln!(out, "; {}", optimizer.rules.cite(rule)))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use eqfold::rule_tests;
 use eqfold::rules::RuleSet;
@@ -27,5 +26,5 @@ pub fn run(Args { paths }: Args) -> Outcome {
     }
     let (failed, unfired) = (report.failures.len(), report.unfired.len());
     writeln!(out, "{} passed, {failed} failed, {unfired} rules untested", report.passed)?;
-    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(super::exit_code(failed == 0))
 }

@@ -83,16 +83,24 @@ impl<'a> Solver<'a> {
     }
 
     pub fn solve(mut self, problem: &Problem) -> Outcome {
+        let (.., solution) = self.best_attempt(problem);
+        Outcome { solution: solution.map(Arc::new), statistics: self.statistics }
+    }
+
+    /// The solution of `problem` if it has one, after the graph that it comes from.
+    pub fn best_attempt<'p>(&mut self, problem: &'p Problem) -> (Lowered<'p>, Graph, Option<Solution>) {
         // Freezing inputs only adds to what can be found, so one attempt settles most problems.
         let (lowered, graph) = self.explore(problem, true);
-        let mut solution = self.extract(&lowered, &graph);
-        if let Some(found) =
-            solution.as_ref().filter(|found| found.frozen.iter().any(|id| lowered.frozen.contains(id)))
+        let solution = self.extract(&lowered, &graph);
+        if let Some(found) = &solution
+            && found.frozen.iter().any(|id| lowered.frozen.contains(id))
         {
             let (lowered, graph) = self.explore(problem, false);
-            solution = self.extract(&lowered, &graph).filter(|plain| plain.after <= found.after).or(solution);
+            if let Some(plain) = self.extract(&lowered, &graph).filter(|plain| plain.after <= found.after) {
+                return (lowered, graph, Some(plain));
+            }
         }
-        Outcome { solution: solution.map(Arc::new), statistics: self.statistics }
+        (lowered, graph, solution)
     }
 
     /// The saturated graph of `problem`.

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use super::record::{Function, Measures};
 use super::summary::Score;
-use super::{Error, Folder, suggestion};
+use super::{Error, Folder};
+use crate::rules::suggestion;
 
 /// A folder of results, and maybe one of its configurations.
 pub struct Side {

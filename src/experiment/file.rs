@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use toml::{Spanned, Table, Value};
 
+use super::Error;
 use super::ablation::Grouping;
-use super::{Error, suggestion};
 use crate::cost::Objective;
 use crate::engine::Scheduler;
 use crate::extract::Extraction;
+use crate::rules::suggestion;
 use crate::{Budget, Effort};
 
 const LARGEST_FILE: usize = 1 << 20;

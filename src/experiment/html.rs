@@ -1,5 +1,6 @@
 //! The report: one page that needs no other file. Its functions are written a module at a time.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
@@ -9,7 +10,7 @@ use serde::Serialize;
 
 use super::manifest::Manifest;
 use super::plots::Plot;
-use super::record::{Measures, Record};
+use super::record::{Measures, Record, Run};
 use super::{Error, Folder, Summary, folder};
 
 /// A name that ends in `.html` turns escaping on.
@@ -67,7 +68,7 @@ pub fn write(folder: &Folder, summary: &Summary, plots: &[Plot]) -> Result<(), E
     for record in folder.records() {
         let record = record?;
         let runs = record.runs.iter().filter_map(|verdict| verdict.run());
-        for name in std::collections::BTreeSet::from_iter(runs.flat_map(|run| run.functions.keys())) {
+        for name in BTreeSet::from_iter(runs.flat_map(|run| run.functions.keys())) {
             let variants = variants(manifest, &record, name);
             if !variants.is_empty() {
                 render(FUNCTION.0, context! { module => &record.module, name, variants => Serde(variants) })?;
@@ -79,10 +80,13 @@ pub fn write(folder: &Folder, summary: &Summary, plots: &[Plot]) -> Result<(), E
 
 /// The distinct ways in which function `name` changed, the greatest saving first.
 fn variants<'a>(manifest: &'a Manifest, record: &'a Record, name: &str) -> Vec<Variant<'a>> {
-    let function = |index: usize| record.runs[index].run()?.functions.get(name);
+    let versions =
+        |(run, baseline): (&'a Run, &'a Run)| baseline.functions.get(name).zip(run.functions.get(name));
     let mut all: Vec<Variant<'a>> = Vec::new();
     for (index, configuration) in manifest.configurations.iter().enumerate() {
-        let Some((before, after)) = function(manifest.baseline(index)).zip(function(index)) else { continue };
+        let Some((before, after)) = manifest.run_and_baseline(record, index).and_then(versions) else {
+            continue;
+        };
         let (before, after, rewrites, diffs) =
             (before.measures, after.measures, after.changes.rewrites, &after.changes.diffs[..]);
         match all.iter_mut().find(|same| {

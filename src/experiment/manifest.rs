@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ablation::Grouping;
 use super::matrix::{Configuration, Method};
+use super::record::{Record, Run};
 use super::{Error, Experiment, FORMAT_VERSION};
 use crate::cost::Table;
 use crate::cost::tools::{self, LLC, MCA, OPT};
@@ -104,6 +105,11 @@ impl Manifest {
     pub fn baseline(&self, index: usize) -> usize {
         let is_unchanged = |each: &Configuration| matches!(each.method, Method::Unchanged);
         self.configurations[..=index].iter().rposition(is_unchanged).unwrap_or(0)
+    }
+
+    /// The run of configuration number `index` and then that of its baseline, if they were measured.
+    pub fn run_and_baseline<'a>(&self, record: &'a Record, index: usize) -> Option<(&'a Run, &'a Run)> {
+        record.runs[index].run().zip(record.runs[self.baseline(index)].run())
     }
 
     /// The place of the matrix's first configuration.

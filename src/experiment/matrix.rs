@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 use walkdir::WalkDir;
 
+use super::Error;
 use super::ablation::Grouping;
 use super::file::{Baseline, File, Selection, Target, Text};
-use super::{Error, suggestion};
 use crate::cost::Table;
-use crate::rules::RuleSet;
-use crate::{Budget, Effort, llvm};
+use crate::rules::{RuleSet, suggestion};
+use crate::{Budget, Effort};
 
 const MOST_CONFIGURATIONS: usize = 1000;
 /// Greedy rewriting takes one step a round, so it needs more of them to come to rest.
@@ -81,10 +81,10 @@ impl Experiment {
         let (file, folder) = (text.parse()?, path.parent().unwrap_or(path).to_owned());
         let resolve = |paths: &[PathBuf]| paths.iter().map(|path| folder.join(path)).collect::<Vec<_>>();
         let rule_files = resolve(&file.rule_files);
-        let rules = RuleSet::with_files(&rule_files).map_err(llvm::Error::from)?;
+        let rules = RuleSet::with_files(&rule_files)?;
         check(&file, &text, &rules)?;
         for table in file.targets.iter().filter_map(|target| target.table.as_ref()) {
-            Table::read(&folder.join(table)).map_err(llvm::Error::from)?;
+            Table::read(&folder.join(table))?;
         }
         let budgets: Vec<_> =
             file.budgets.iter().map(|limits| text.budget(limits)).collect::<Result<_, _>>()?;

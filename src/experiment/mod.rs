@@ -43,6 +43,10 @@ pub enum Error {
     #[error(transparent)]
     Llvm(#[from] crate::llvm::Error),
     #[error(transparent)]
+    Rules(#[from] crate::rules::Error),
+    #[error(transparent)]
+    Table(#[from] crate::cost::TableError),
+    #[error(transparent)]
     Tool(#[from] crate::cost::tools::ToolError),
 }
 
@@ -50,9 +54,4 @@ impl Error {
     fn on<E: Into<io::Error>>(action: &'static str, path: &Path) -> impl FnOnce(E) -> Error {
         move |cause| Error::File { action, path: path.into(), cause: cause.into() }
     }
-}
-
-/// The end of a message about a `word` that is not one of `known`.
-fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    crate::rules::closest(word, known).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }

@@ -127,8 +127,7 @@ impl Summary {
             let record = record?;
             for (index, (verdict, totals)) in record.runs.iter().zip(&mut summary.configurations).enumerate()
             {
-                if let Some((run, unchanged)) = verdict.run().zip(record.runs[manifest.baseline(index)].run())
-                {
+                if let Some((run, unchanged)) = manifest.run_and_baseline(&record, index) {
                     totals.add(run, unchanged);
                 } else if let Verdict::Failed(error) = verdict {
                     summary.failed += 1;

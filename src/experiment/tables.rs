@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::matrix::{Configuration, word};
-use super::record::{Measures, Record, Run, Verdict};
+use super::record::{Measures, Run, Verdict};
 use super::summary::{Score, Totals};
 use super::tally::Tally;
 use super::{Error, Folder, Summary};
@@ -125,11 +125,11 @@ pub fn write(folder: &Folder, summary: &Summary) -> Result<(), Error> {
         }
     }
     for record in folder.records() {
-        let Record { module, runs, .. } = record?;
-        for (index, (start, verdict)) in starts.iter().zip(&runs).enumerate() {
-            let start = start.clone().with("module", &module);
+        let record = record?;
+        for (index, (start, verdict)) in starts.iter().zip(&record.runs).enumerate() {
+            let start = start.clone().with("module", &record.module);
             modules.write(module_row(start.clone(), verdict))?;
-            let Some((run, unchanged)) = verdict.run().zip(runs[manifest.baseline(index)].run()) else {
+            let Some((run, unchanged)) = manifest.run_and_baseline(&record, index) else {
                 continue;
             };
             for (name, function) in &run.functions {

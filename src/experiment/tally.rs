@@ -1,6 +1,6 @@
 //! What the search did over many regions, in all and rule by rule.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
@@ -53,7 +53,7 @@ pub struct Tally {
 }
 
 fn family_name(rules: &RuleSet, rule: u32) -> String {
-    rules.families[rules.rules[rule as usize].family].name.clone()
+    rules.family(&rules.rules[rule as usize]).name.clone()
 }
 
 impl Tally {
@@ -136,7 +136,7 @@ impl Watcher {
 
     pub fn observe(&self, rewritten: &Rewritten<'_>, rules: &RuleSet) {
         let used = rewritten.change.rewrite.iter().flat_map(|rewrite| &rewrite.solution.rules);
-        let used: std::collections::BTreeSet<_> = used.map(|&rule| family_name(rules, rule)).collect();
+        let used: BTreeSet<_> = used.map(|&rule| family_name(rules, rule)).collect();
         let Seen { search, functions } = &mut *self.seen();
         let changes = functions.entry(rewritten.function_name()).or_default();
         changes.rewrites += 1;

@@ -61,7 +61,7 @@ struct Worker {
 impl Worker {
     fn new(task: Task) -> Result<Worker, Error> {
         let Target { cpu, cost, table, .. } = &task.target;
-        let table = table.as_deref().map(Table::read).transpose().map_err(llvm::Error::from)?.map(Arc::new);
+        let table = table.as_deref().map(Table::read).transpose()?.map(Arc::new);
         let settings = Settings { objective: *cost, cpu: cpu.clone(), table, ..Settings::default() };
         let bytes = fs::read(&task.path).map_err(Error::on("read", Path::new(&task.name)))?;
         Ok(Worker { task, bytes, settings })
@@ -75,40 +75,35 @@ impl Worker {
     }
 
     fn run(&self) -> Result<Run, Error> {
-        let mut run = Run::default();
-        let module = match &self.task.method {
-            Method::Unchanged => self.module()?,
-            Method::Llvm { passes } => self.run_llvm(passes, &mut run)?,
-            Method::Greedy(setup) | Method::Saturation(setup) => return self.run_eqfold(setup.budget),
-        };
-        self.measure_into(module, &mut run)?;
-        Ok(run)
+        match &self.task.method {
+            Method::Unchanged => self.measured(self.module()?),
+            Method::Llvm { passes } => self.run_llvm(passes),
+            Method::Greedy(setup) | Method::Saturation(setup) => self.run_eqfold(setup.budget),
+        }
     }
 
-    fn run_llvm(&self, passes: &str, run: &mut Run) -> Result<Module, Error> {
+    fn run_llvm(&self, passes: &str) -> Result<Run, Error> {
         let (mut module, cpu) = (self.module()?, self.settings.cpu.clone());
         if cpu.is_some() {
             module.forget_cpus();
         }
         let tools = Tools { triple: module.triple(), cpu: cpu.unwrap_or_default(), features: String::new() };
         let (text, seconds) = tools.optimize(&module.to_bitcode(), passes)?;
-        run.seconds = seconds;
-        Ok(Module::parse(&self.task.name, text.into(), None)?)
+        Ok(Run { seconds, ..self.measured(Module::parse(&self.task.name, text.into(), None)?)? })
     }
 
     fn run_eqfold(&self, budget: Budget) -> Result<Run, Error> {
         let Task { rule_files, left_out, ablate, counts, .. } = &self.task;
-        let mut rules = RuleSet::with_files(rule_files).map_err(llvm::Error::from)?;
+        let mut rules = RuleSet::with_files(rule_files)?;
         if !left_out.is_empty() {
             rules.enable_only(|_, rule| !left_out.contains(&rule.family));
         }
         let mut optimizer = Optimizer::new(rules, Options { budget: Some(budget), ..Options::default() });
         let (mut module, start) = (self.module()?, ThreadTime::now());
         Pass::new(&optimizer, &self.settings).run(&mut module)?;
-        let mut run =
-            Run { seconds: start.elapsed().as_secs_f64(), memory_kb: peak_memory(), ..Run::default() };
+        let (seconds, memory_kb) = (start.elapsed().as_secs_f64(), peak_memory());
         module.verify().map_err(|complaint| llvm::Error::Invalid("the result".into(), complaint))?;
-        self.measure_into(module, &mut run)?;
+        let mut run = Run { seconds, memory_kb, ..self.measured(module)? };
         if !counts {
             return Ok(run);
         }
@@ -156,10 +151,10 @@ impl Worker {
         Ok(())
     }
 
-    fn measure_into(&self, module: Module, run: &mut Run) -> Result<(), Error> {
+    /// A run that has only the measures of each function of `module`.
+    fn measured(&self, module: Module) -> Result<Run, Error> {
         let function = |(name, measures)| (name, Function { measures, ..Function::default() });
-        run.functions = self.measure(module)?.into_iter().map(function).collect();
-        Ok(())
+        Ok(Run { functions: self.measure(module)?.into_iter().map(function).collect(), ..Run::default() })
     }
 
     fn measure(&self, mut module: Module) -> Result<BTreeMap<String, Measures>, Error> {

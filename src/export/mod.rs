@@ -7,7 +7,7 @@ pub use egraph_serialize::EGraph;
 use egraph_serialize::{ClassData, ClassId, Node, NodeId};
 
 use crate::Optimizer;
-use crate::cost::{Cost, Operand, Operation, units};
+use crate::cost::{Cost, Operand, Operation, Place, units};
 use crate::engine::{Graph, Member};
 use crate::inspect::Subject;
 use crate::ir::{Id, Op};
@@ -59,6 +59,6 @@ fn cost(graph: &Graph, member: &Member, subject: Subject<'_>) -> Cost {
         return 0;
     }
     let operand = |class| Operand::new(graph.original(class), graph.constant(class), |id| graph.class(id).ty);
-    let place = crate::cost::Place { usage: Default::default(), ..subject.problem.place };
+    let place = Place { usage: Default::default(), ..subject.problem.place };
     subject.costs.cost(&Operation::new(&member.node.with_flags(member.flags()), place, operand))
 }

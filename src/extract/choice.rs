@@ -19,6 +19,16 @@ pub enum Source {
     },
 }
 
+impl Source {
+    /// `node` with all the flags that it may carry.
+    pub(super) fn flagged(&self, node: Node) -> Node {
+        match *self {
+            Source::Fresh { proven, .. } => node.with_flags(node.flags | proven),
+            Source::Kept | Source::Constant(_) => node,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Choice {
     /// Its operands are choices.
@@ -192,12 +202,7 @@ impl<'a> Choices<'a> {
         } else {
             Place { usage: Default::default(), ..self.problem.place }
         };
-        let node = if let Source::Fresh { proven, .. } = source {
-            node.with_flags(node.flags | *proven)
-        } else {
-            *node
-        };
-        Operation::new(&node, place, |arg| {
+        Operation::new(&source.flagged(*node), place, |arg| {
             Operand::new(&self[arg].node, self.constant(arg), |id| self[id].node.ty)
         })
     }

@@ -90,14 +90,10 @@ impl<'a> Divisions<'a> {
     }
 
     fn is_nonzero(&self, id: Id, choices: &Choices<'_>) -> bool {
-        let node = &choices[id].node;
-        let flags = match choices[id].source {
-            Source::Fresh { proven, .. } => node.flags | proven,
-            _ => node.flags,
-        };
+        let node = &choices[id].source.flagged(choices[id].node);
         self.nonzero.contains(&id)
             || matches!(node.op, Op::ZExt | Op::SExt)
-                && flags.is_empty()
+                && node.flags.is_empty()
                 && self.is_nonzero(node.arg(0), choices)
             || self.takes_nonzero_lanes(node, choices)
     }

@@ -49,6 +49,9 @@ impl Covering {
     }
 }
 
+/// A way whose goals have no places yet: its cost, what it needs, and its plan.
+type Draft = (i64, Vec<Goal>, Plan);
+
 /// Lists the ways to meet each goal.
 struct Lister<'e, 'a> {
     extractor: &'e mut Extractor<'a>,
@@ -82,7 +85,7 @@ impl Lister<'_, '_> {
         }
     }
 
-    fn ways(&mut self, goal: Goal) -> Vec<(i64, Vec<Goal>, Plan)> {
+    fn ways(&mut self, goal: Goal) -> Vec<Draft> {
         let (graph, mut ways) = (self.extractor.graph, Vec::new());
         let same = |other| (0, vec![other], Plan::Same(other));
         for instruction in self.instructions(goal) {
@@ -98,7 +101,7 @@ impl Lister<'_, '_> {
     }
 
     /// Adds the way of `instruction` alone, and one for each operand that it may fuse with.
-    fn add_runs(&mut self, instruction: Instruction, ways: &mut Vec<(i64, Vec<Goal>, Plan)>) {
+    fn add_runs(&mut self, instruction: Instruction, ways: &mut Vec<Draft>) {
         let Some(sample) = self.sample(instruction) else { return };
         let is_root = match instruction {
             Instruction::Kept(id) => id == self.extractor.lowered.problem.root,
@@ -126,7 +129,7 @@ impl Lister<'_, '_> {
     }
 }
 
-impl<'a> Extractor<'a> {
+impl Extractor<'_> {
     /// Gives the root the term of the cheapest cover found in `steps`, if that beats the greedy term.
     pub(super) fn search_exactly(&mut self, steps: usize) -> bool {
         let root = self.graph.find(self.lowered.root());
@@ -143,7 +146,10 @@ impl<'a> Extractor<'a> {
         let divisions = Divisions::new(self.lowered.problem);
         let built = self.build(Goal::Class(root), &plan, &divisions, &mut FxHashMap::default());
         let better = built.filter(|&choice| self.choices.exact_cost(choice) < bound);
-        better.map(|choice| self.best[usize::from(root)] = Some(choice)).is_some()
+        if better.is_some() {
+            self.best[usize::from(root)] = better;
+        }
+        better.is_some()
     }
 
     pub(super) fn covering(&mut self) -> Covering {
@@ -153,7 +159,7 @@ impl<'a> Extractor<'a> {
         let mut lister = Lister { extractor: self, divisions, samples: FxHashMap::default() };
         while let Some(&goal) = covering.order.get(covering.goals.len()) {
             let ways = lister.ways(goal);
-            let way = |(cost, mut needs, label): (i64, Vec<Goal>, Plan)| {
+            let way = |(cost, mut needs, label): Draft| {
                 needs.retain(|&need| lister.extractor.free_choice(need).is_none());
                 let needs = needs.into_iter().map(|need| covering.place(need)).collect();
                 Way { cost: cost.max(0) as u64, needs, label }

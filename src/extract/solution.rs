@@ -119,9 +119,9 @@ impl Choices<'_> {
         let place = match &self[id].source {
             Source::Kept => term.push(Node::input(node.ty, id.into())),
             Source::Constant(constant) => term.push_constant(constant.clone()),
-            Source::Fresh { proven, .. } => {
+            fresh @ Source::Fresh { .. } => {
                 let node = node.map_args(|arg| self.write(arg, term, written));
-                term.push(node.with_flags(node.flags | *proven))
+                term.push(fresh.flagged(node))
             }
         };
         written.push((id, place));

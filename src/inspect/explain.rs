@@ -14,12 +14,7 @@ pub fn explain(optimizer: &Optimizer, subject: Subject<'_>, solution: &Solution)
             "no rule leads here: the term was found by synthesis, and proved by the solver".to_owned(),
         ];
     }
-    let mut solver = optimizer.solver(subject.costs).explaining();
-    let mut attempt = solver.explore(subject.problem, false);
-    if solver.extract(&attempt.0, &attempt.1).as_ref() != Some(solution) {
-        attempt = solver.explore(subject.problem, true);
-    }
-    let (lowered, graph) = &attempt;
+    let (lowered, graph, _) = &optimizer.solver(subject.costs).explaining().best_attempt(subject.problem);
     let printer = Printer { subject, lowered, graph };
     let fact =
         |&(condition, holds): &(_, bool)| format!("given {} is {holds}", printer.node(lowered.id(condition)));
@@ -40,15 +35,10 @@ pub fn explain(optimizer: &Optimizer, subject: Subject<'_>, solution: &Solution)
     lines
 }
 
-fn cite(rules: &RuleSet, number: u32) -> String {
-    let rule = &rules.rules[number as usize];
-    format!("{} ({})", rules.name(rule), rules.place(rules.families[rule.family].span))
-}
-
 fn describe(rules: &RuleSet, printer: &Printer<'_>, index: usize, lines: &mut Vec<String>) {
     let step = printer.graph.steps[index];
     lines.push(match step.reason {
-        Reason::Rule(rule) => format!("rule {}", cite(rules, rule)),
+        Reason::Rule(rule) => format!("rule {}", rules.cite(rule)),
         Reason::Analysis(name) => format!("by {name}"),
         Reason::Assumed => "by what is given".to_owned(),
         Reason::Congruence | Reason::Weakened => return,
@@ -67,7 +57,7 @@ fn describe(rules: &RuleSet, printer: &Printer<'_>, index: usize, lines: &mut Ve
                 let condition = printer.node(*condition);
                 lines.extend(
                     used.iter()
-                        .map(|&rule| format!("  where {condition} is {value}: rule {}", cite(rules, rule))),
+                        .map(|&rule| format!("  where {condition} is {value}: rule {}", rules.cite(rule))),
                 );
             }
         }

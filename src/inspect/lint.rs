@@ -76,7 +76,7 @@ fn duplicates(rules: &RuleSet, is_chosen: impl Fn(usize) -> bool) -> FxHashMap<u
         let first = *seen.entry(terms.map(|id| spelling(rule, id, &mut variables)).collect()).or_insert(rule);
         if first.family != rule.family {
             let problem = format!("repeats `{}`", rules.name(first));
-            let place = rules.place(rules.families[first.family].span);
+            let place = rules.place(rules.family(first).span);
             found.insert(
                 rule.family,
                 at_name(rules, rule.family, &problem).help(format!("that is at {place}")),
@@ -150,9 +150,7 @@ fn derivation(rules: &mut RuleSet, family: usize) -> Option<Diagnostic> {
             graph.reaches(lowered.root(), right).then(|| graph.steps_between(lowered.root(), right))?;
         let rules_used =
             Some(graph.rules_in(&steps)).filter(|rules| !rules.is_empty() && !graph.is_contradictory)?;
-        used.extend(
-            rules_used.iter().map(|&rule| rules.families[rules.rules[rule as usize].family].name.clone()),
-        );
+        used.extend(rules_used.iter().map(|&rule| rules.family(&rules.rules[rule as usize]).name.clone()));
     }
     used.sort();
     used.dedup();

@@ -67,7 +67,7 @@ impl Printer<'_> {
 
     /// Guard number `index` as it is written, with the values of the variables in it.
     pub fn guard(&self, rules: &RuleSet, rule: &Rule, index: usize, variables: &[Id]) -> String {
-        let span = rules.families[rule.family].span;
+        let span = rules.family(rule).span;
         let forms = syntax::read(&rules.source(span).text[span.range()], 0, &mut Vec::new());
         let parts = forms.first().and_then(syntax::Form::list).unwrap_or_default();
         let mut guards = parts.windows(2).filter(|pair| pair[0].atom() == Some(":if"));

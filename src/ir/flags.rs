@@ -43,10 +43,6 @@ impl Flags {
         let named = Flags::all().iter_names().find(|(name, _)| lowercase && name.eq_ignore_ascii_case(word));
         named.map(|(_, flag)| if flag == Flags::INBOUNDS { flag | Flags::NUSW } else { flag })
     }
-
-    pub fn can_make_poison(self) -> bool {
-        !Flags::LOOSE.contains(self)
-    }
 }
 
 /// Each flag, after a space.

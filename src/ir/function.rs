@@ -134,6 +134,13 @@ pub struct Edit {
     pub rewired: Vec<Id>,
 }
 
+impl Edit {
+    /// One that needs no freeze.
+    pub fn new(root: Id, replacement: Replacement) -> Edit {
+        Edit { root, replacement, frozen: Vec::new(), rewired: Vec::new() }
+    }
+}
+
 /// In these terms an `Input`'s number is the id of a value of the function, which is never a `Part`.
 #[derive(Clone, Debug)]
 pub enum Replacement {

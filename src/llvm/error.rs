@@ -21,8 +21,8 @@ pub enum Error {
     OtherArchitecture { name: String, own: String, wanted: String },
     #[error("the CPU `{0}` needs a target, and the module names none")]
     CpuWithoutTarget(String),
-    #[error("LLVM knows no CPU `{cpu}` for `{triple}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
-    UnknownCpu { cpu: String, triple: String, closest: Option<String> },
+    #[error("LLVM knows no CPU `{cpu}` for `{triple}`{hint}")]
+    UnknownCpu { cpu: String, triple: String, hint: String },
     #[error(transparent)]
     WrongTable(#[from] WrongArchitecture),
     #[error(transparent)]

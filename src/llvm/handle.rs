@@ -84,6 +84,11 @@ impl Value {
         text(unsafe { LLVMGetValueName2(self.raw(), &mut length) }, length).into_owned()
     }
 
+    /// LLVM adds a number to a name that is taken.
+    pub fn set_name(self, name: &str) {
+        unsafe { LLVMSetValueName2(self.raw(), name.as_ptr().cast(), name.len()) }
+    }
+
     pub fn text(self) -> String {
         unsafe { bridge::take_message(LLVMPrintValueToString(self.raw())) }
     }

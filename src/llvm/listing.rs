@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use llvm_sys::LLVMAttributeFunctionIndex;
-use llvm_sys::core::{LLVMRemoveStringAttributeAtIndex, LLVMSetValueName2};
+use llvm_sys::core::LLVMRemoveStringAttributeAtIndex;
 use rustc_hash::FxHashMap;
 
 use super::handle::Value;
@@ -84,9 +84,8 @@ impl Module {
 
     /// Gives each function a name of its own, so that it can be found again.
     pub fn name_functions(&mut self) {
-        const NAME: &str = "unnamed";
         for function in self.functions().filter(|function| function.name().is_empty()) {
-            unsafe { LLVMSetValueName2(function.raw(), NAME.as_ptr().cast(), NAME.len()) };
+            function.set_name("unnamed");
         }
     }
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use llvm_sys::LLVMLinkage::LLVMAvailableExternallyLinkage;
 use llvm_sys::comdat::LLVMSetComdat;
-use llvm_sys::core::{LLVMSetLinkage, LLVMSetValueName2};
+use llvm_sys::core::LLVMSetLinkage;
 use rustc_hash::FxHashSet;
 
 use super::handle::Value;
@@ -137,9 +137,8 @@ impl Trial {
     fn isolate(mut self, places: &BTreeSet<usize>, forgets_cpus: bool) -> Vec<u8> {
         let mut wanted = FxHashSet::default();
         for &place in places {
-            let (function, name) = (self.functions[place], alias(place));
-            unsafe { LLVMSetValueName2(function.raw(), name.as_ptr().cast(), name.len()) };
-            wanted.insert(function);
+            self.functions[place].set_name(&alias(place));
+            wanted.insert(self.functions[place]);
         }
         // An alias needs a definition.
         let is_only_called = |function: &Value| function.users().all(Value::is_instruction);

@@ -10,7 +10,7 @@ use super::bridge::{self, Text, collect_text, take_message};
 use super::handle::{AttributeKind, Value};
 use super::{Error, Settings};
 use crate::cost::{Architecture, CostModel, Objective, Target};
-use crate::rules::closest;
+use crate::rules::suggestion;
 
 /// Empty if LLVM does not know it.
 pub fn architecture(triple: &str) -> String {
@@ -32,8 +32,8 @@ fn check_cpu(triple: &str, cpu: &str) -> Result<(), Error> {
         return Err(Error::CpuWithoutTarget(cpu.into()));
     }
     let known = collect_text(|names| bridge::eqfold_cpus(Text::new(triple), names));
-    let closest = closest(cpu, known.split_whitespace()).map(String::from);
-    Err(Error::UnknownCpu { cpu: cpu.into(), triple: triple.into(), closest })
+    let hint = suggestion(cpu, known.split_whitespace());
+    Err(Error::UnknownCpu { cpu: cpu.into(), triple: triple.into(), hint })
 }
 
 /// The target of that name with all of the CPU's features. Fails unless LLVM knows both names.

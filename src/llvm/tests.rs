@@ -67,7 +67,7 @@ fn rebuild(function: &Function, root: Id) -> Edit {
 }
 
 fn edit(root: Id, term: Term) -> Edit {
-    Edit { root, replacement: Replacement::Term(term), frozen: Vec::new(), rewired: Vec::new() }
+    Edit::new(root, Replacement::Term(term))
 }
 
 /// The text after the edits, and which of them were made.

@@ -78,7 +78,7 @@ impl Scope {
         for clause in clauses {
             let usage = || clause.span.error("expected `($name ITEM...)` or `(($a $b) (A B)...)`");
             let (head, items) = clause.list().and_then(<[Form]>::split_first).ok_or_else(usage)?;
-            let names = words(head.list().unwrap_or(std::slice::from_ref(head)))?;
+            let names = words(head.items())?;
             if names.iter().any(|name| !name.starts_with('$')) {
                 return Err(usage());
             }

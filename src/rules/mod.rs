@@ -23,4 +23,4 @@ pub use pattern::{
 pub use permute::DeclaredPermute;
 pub use rule::{Family, Guard, MAX_SLOTS, Relation, Rule};
 pub use set::{Example, RuleSet};
-pub use source::{Diagnostic, EXTENSION, Error, Mistakes, Source, Span, closest};
+pub use source::{Diagnostic, EXTENSION, Error, Mistakes, Source, Span, closest, suggestion};

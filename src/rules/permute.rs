@@ -155,5 +155,5 @@ fn lane_widths(form: &Form) -> Result<Vec<u32>, Diagnostic> {
             item.atom().and_then(|text| text.parse().ok()).filter(|bits| [8, 16, 32, 64].contains(bits));
         width.ok_or_else(|| item.span.error("a lane has 8, 16, 32 or 64 bits"))
     };
-    form.list().unwrap_or(std::slice::from_ref(form)).iter().map(width).collect()
+    form.items().iter().map(width).collect()
 }

@@ -103,9 +103,7 @@ impl<'a> RuleForm<'a> {
                 ":for" => loops.push(value),
                 ":if" => guards.push(value),
                 ":test" => family.tests.push(value.span),
-                ":tags" => family
-                    .tags
-                    .extend(value.list().unwrap_or(std::slice::from_ref(value)).iter().map(Form::to_string)),
+                ":tags" => family.tags.extend(value.items().iter().map(Form::to_string)),
                 _ => {
                     return Err(part
                         .span

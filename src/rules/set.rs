@@ -76,7 +76,7 @@ impl RuleSet {
 
     /// Guarded rules fit far more often than they apply. A user's own rule is always worth a try.
     fn least_saving(&self, rule: &Rule) -> Option<usize> {
-        if !self.source(self.families[rule.family].span).built_in {
+        if !self.is_built_in(rule) {
             return Some(0);
         }
         (rule.shrinks && rule.guards.is_empty()).then(|| rule.patterns.operations(rule.right))
@@ -87,9 +87,23 @@ impl RuleSet {
         self.tree = Tree::new(self.rules.iter().enumerate().filter(|&(index, rule)| keep(index, rule)));
     }
 
+    pub fn family(&self, rule: &Rule) -> &Family {
+        &self.families[rule.family]
+    }
+
+    pub fn is_built_in(&self, rule: &Rule) -> bool {
+        self.source(self.family(rule).span).built_in
+    }
+
+    /// The name of rule number `number`, and where it is written.
+    pub fn cite(&self, number: u32) -> String {
+        let rule = &self.rules[number as usize];
+        format!("{} ({})", self.name(rule), self.place(self.family(rule).span))
+    }
+
     /// The rule's name, with its variant if it has one.
     pub fn name(&self, rule: &Rule) -> String {
-        let name = &self.families[rule.family].name;
+        let name = &self.family(rule).name;
         if rule.variant.is_empty() { name.clone() } else { format!("{name}[{}]", rule.variant) }
     }
 

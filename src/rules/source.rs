@@ -152,3 +152,8 @@ pub enum Error {
     #[error("{0}")]
     Mistakes(Mistakes),
 }
+
+/// The end of a message about a `word` that is not one of `known`.
+pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    closest(word, known).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}

@@ -39,6 +39,11 @@ impl Form {
         }
     }
 
+    /// The items of a list, or else this atom alone.
+    pub fn items(&self) -> &[Form] {
+        self.list().unwrap_or(std::slice::from_ref(self))
+    }
+
     /// The word that a list starts with, and the rest of it.
     pub fn call(&self) -> Option<(&str, &[Form])> {
         let (head, rest) = self.list()?.split_first()?;

@@ -19,7 +19,7 @@ impl<'a> Seeds<'a> {
     pub fn new(set: &'a RuleSet) -> Seeds<'a> {
         let is_chosen =
             |source: usize| !set.sources[source].built_in || set.sources.iter().all(|all| all.built_in);
-        let rules = set.rules.iter().filter(|rule| is_chosen(set.families[rule.family].span.source as usize));
+        let rules = set.rules.iter().filter(|rule| is_chosen(set.family(rule).span.source as usize));
         let examples = (0..set.sources.len())
             .filter(|&source| is_chosen(source))
             .flat_map(|source| set.examples(source));

@@ -49,7 +49,7 @@ impl Importer<'_> {
     fn forward(&self, root: Id, value: Id) -> Edit {
         let mut term = Term::default();
         term.push(Node::input(self.snapshot.function.values[value].ty, value.into()));
-        Edit { root, replacement: Replacement::Term(term), frozen: Vec::new(), rewired: Vec::new() }
+        Edit::new(root, Replacement::Term(term))
     }
 }
 

@@ -25,8 +25,7 @@ impl Importer<'_> {
         };
         let mut term = Term::default();
         term.push_constant(Constant::splat(values[root].ty, bits));
-        let replacement = Replacement::Term(term);
-        self.snapshot.folds.push(Edit { root, replacement, frozen: Vec::new(), rewired: Vec::new() });
+        self.snapshot.folds.push(Edit::new(root, Replacement::Term(term)));
         Some(())
     }
 }
