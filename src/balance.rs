@@ -182,7 +182,7 @@ impl Balancer<'_> {
         }
         self.ready[usize::from(root)] = ready;
         let edit = Edit::new(root, Replacement::Term(term));
-        Some(Change { edit, before: before + gain, after, rewrite: None, permutes: Vec::new() })
+        Some(Change::new(edit, before + gain, after).made_by(["balancing"]))
     }
 
     /// The chain in the form of a replacement.

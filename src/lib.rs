@@ -1,4 +1,15 @@
 //! A peephole optimizer for LLVM IR.
+//!
+//! | Step | Module | Makes |
+//! | --- | --- | --- |
+//! | Import | `llvm` | An [`ir::function::Function`] of each LLVM function |
+//! | Cut | [`region`] | A [`region::Problem`] of each root, with the facts that hold there |
+//! | Saturate | [`engine`] | An e-graph of each distinct problem, by [`rules`] and [`analysis`] |
+//! | Extract | [`extract`] | The term that is cheapest by a [`cost::CostModel`] |
+//! | Commit | `llvm` | New instructions for each [`Change`] |
+//!
+//! [`Optimizer::plan`] runs the middle three, which need no LLVM. Start with [`Optimizer::simplify`] for
+//! a term, or with `llvm::Session` for a module.
 
 pub mod analysis;
 mod balance;
@@ -31,7 +42,7 @@ pub mod synthesis;
 mod vector;
 
 pub use engine::{Budget, Effort};
-pub use optimizer::{Change, Delegate, Job, Optimizer, Options, Rewrite};
+pub use optimizer::{Change, Delegate, Job, MOST_JOBS, Optimizer, Options, Rewrite};
 pub use output::write_whole;
 pub use region::Memo;
 pub use simplify::Simplified;

@@ -19,6 +19,9 @@ use crate::shuffle::Catalog;
 use crate::synthesis::Synthesizer;
 use crate::vector::VectorPlan;
 
+/// More threads than this only use up memory.
+pub const MOST_JOBS: usize = 256;
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub effort: Effort,
@@ -51,8 +54,19 @@ pub struct Change {
     pub after: Cost,
     /// The region that was solved, if the edit came from one.
     pub rewrite: Option<Rewrite>,
-    /// The names of the instructions, if it is a choice of them for a shuffle.
-    pub permutes: Vec<String>,
+    /// What made it where no rule did: a planner, or the instructions that it chose.
+    pub makers: Vec<String>,
+}
+
+impl Change {
+    /// One that no region and no planner has made.
+    pub fn new(edit: Edit, before: Cost, after: Cost) -> Change {
+        Change { edit, before, after, rewrite: None, makers: Vec::new() }
+    }
+
+    pub fn made_by(self, makers: impl IntoIterator<Item = impl Into<String>>) -> Change {
+        Change { makers: makers.into_iter().map(Into::into).collect(), ..self }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -194,13 +208,8 @@ impl Rewrite {
             frozen: self.solution.frozen.iter().map(value).collect(),
             rewired: self.solution.rewired.iter().map(value).collect(),
         };
-        Change {
-            edit,
-            before: self.solution.before,
-            after: self.solution.after,
-            permutes: Vec::new(),
-            rewrite: Some(self),
-        }
+        let (before, after) = (self.solution.before, self.solution.after);
+        Change { rewrite: Some(self), ..Change::new(edit, before, after) }
     }
 }
 
@@ -218,7 +227,7 @@ fn add_decided(job: &Job<'_, '_>, edits: Vec<Edit>, changes: &mut Vec<Change>) {
             }
             None => (cost(edit.root), 0),
         };
-        changes.push(Change { edit, before, after, rewrite: None, permutes: Vec::new() });
+        changes.push(Change::new(edit, before, after));
     }
     changes.sort_by_key(|change| std::cmp::Reverse(change.edit.root));
 }

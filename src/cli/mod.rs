@@ -186,9 +186,9 @@ fn write_output(path: Option<&Path>, text: &str) -> Result<(), Error> {
 
 /// Threads for `--jobs`, by default one for each core.
 fn thread_pool(jobs: Option<std::num::NonZeroUsize>) -> Result<rayon::ThreadPool, Error> {
-    /// More threads than this only use up memory.
-    const MOST_JOBS: usize = 256;
-    Ok(rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from).min(MOST_JOBS)).build()?)
+    Ok(rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs.map_or(0, usize::from).min(eqfold::MOST_JOBS))
+        .build()?)
 }
 
 fn complain(message: &str) {

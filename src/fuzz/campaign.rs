@@ -156,7 +156,9 @@ impl Trial<'_> {
                 .and_then(|()| changes.iter().try_for_each(|change| self.prove(function, change)));
         };
         let run = catch_unwind(AssertUnwindSafe(|| {
-            Pass::new(self.optimizer, &self.settings).with_filter(prove).run(&mut module)
+            // A filter holds back the folds that the import finds.
+            let pass = Pass::new(self.optimizer, &self.settings);
+            if self.solver.is_some() { pass.with_filter(prove) } else { pass }.run(&mut module)
         }));
         let message = |panic: Box<dyn std::any::Any + Send>| match panic.downcast::<String>() {
             Ok(message) => *message,

@@ -42,9 +42,8 @@ pub fn plan(function: &Function, machine: &Machine, changes: &mut Vec<Change>) {
 }
 
 fn change(root: Id, term: Term, [before, after]: [Cost; 2], name: &str) -> Change {
-    let edit = Edit { root, replacement: Replacement::Term(term), frozen: Vec::new(), rewired: Vec::new() };
     let name = name.rsplit('.').next().unwrap_or(name);
-    Change { edit, before, after, rewrite: None, permutes: vec![name.into()] }
+    Change::new(Edit::new(root, Replacement::Term(term)), before, after).made_by([name])
 }
 
 /// The given lanes of `a`, and after them of `b`.

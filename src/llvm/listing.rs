@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use llvm_sys::LLVMAttributeFunctionIndex;
-use llvm_sys::core::LLVMRemoveStringAttributeAtIndex;
-use rustc_hash::FxHashMap;
+use llvm_sys::LLVMLinkage::LLVMAvailableExternallyLinkage;
+use llvm_sys::comdat::LLVMSetComdat;
+use llvm_sys::core::{LLVMRemoveStringAttributeAtIndex, LLVMSetLinkage};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::handle::Value;
 use super::import::{Tables, import};
@@ -65,7 +67,7 @@ impl Module {
         Ok(functions.iter().map(|&function| price(function, models.of(function), &mut tables)).collect())
     }
 
-    /// llvm-mca's cycles for each function, on the CPU whose table priced it. The functions lose their own CPUs.
+    /// llvm-mca's cycles for each function, on the CPU whose table priced it. The module is spoilt.
     pub fn time(&mut self, listings: &[Listing]) -> Result<BTreeMap<String, Cost>, ToolError> {
         let mut by_cpu: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for (listing, machine) in
@@ -73,6 +75,8 @@ impl Module {
         {
             by_cpu.entry(&machine.table.cpu).or_default().push(&listing.name);
         }
+        let listed: FxHashSet<&str> = listings.iter().map(|listing| &*listing.name).collect();
+        self.drop_code_unless(|function| listed.contains(&*function.name()));
         self.forget_cpus();
         let (bitcode, mut timed) = (self.to_bitcode(), BTreeMap::new());
         for (cpu, names) in by_cpu {
@@ -80,6 +84,17 @@ impl Module {
             timed.extend(tools.time_functions(&bitcode, &names)?);
         }
         Ok(timed)
+    }
+
+    /// Spares `llc` the functions that are not wanted, but for those that an alias may need.
+    pub(super) fn drop_code_unless(&mut self, is_wanted: impl Fn(Value) -> bool) {
+        let is_only_called = |function: &Value| function.users().all(Value::is_instruction);
+        for function in self.functions().filter(|&function| !is_wanted(function)).filter(is_only_called) {
+            unsafe {
+                LLVMSetComdat(function.raw(), std::ptr::null_mut());
+                LLVMSetLinkage(function.raw(), LLVMAvailableExternallyLinkage);
+            }
+        }
     }
 
     /// Gives each function a name of its own, so that it can be found again.

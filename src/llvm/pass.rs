@@ -183,13 +183,7 @@ impl<'a> Pass<'a> {
             Some(filter) if planned > 0 => filter(&snapshot.handle.name(), &snapshot.function, &mut changes),
             // No filter can judge these, since the function's values do not show why they hold.
             Some(_) => {}
-            None => changes.extend(snapshot.folds.iter().map(|edit| Change {
-                edit: edit.clone(),
-                before: UNIT,
-                after: 0,
-                rewrite: None,
-                permutes: Vec::new(),
-            })),
+            None => changes.extend(snapshot.folds.iter().map(|edit| Change::new(edit.clone(), UNIT, 0))),
         }
         report.held_back += planned.saturating_sub(changes.len());
         let (earlier, names) = (report.rewrites, Names::default());

@@ -4,9 +4,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use llvm_sys::LLVMLinkage::LLVMAvailableExternallyLinkage;
-use llvm_sys::comdat::LLVMSetComdat;
-use llvm_sys::core::LLVMSetLinkage;
 use rustc_hash::FxHashSet;
 
 use super::handle::Value;
@@ -140,16 +137,7 @@ impl Trial {
             self.functions[place].set_name(&alias(place));
             wanted.insert(self.functions[place]);
         }
-        // An alias needs a definition.
-        let is_only_called = |function: &Value| function.users().all(Value::is_instruction);
-        for function in
-            self.module.functions().filter(|function| !wanted.contains(function)).filter(is_only_called)
-        {
-            unsafe {
-                LLVMSetComdat(function.raw(), std::ptr::null_mut());
-                LLVMSetLinkage(function.raw(), LLVMAvailableExternallyLinkage);
-            }
-        }
+        self.module.drop_code_unless(|function| wanted.contains(&function));
         if forgets_cpus {
             self.module.forget_cpus();
         }

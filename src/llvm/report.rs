@@ -161,7 +161,7 @@ impl Rewritten<'_> {
         let is_synthesized =
             self.change.rewrite.as_ref().is_some_and(|rewrite| rewrite.solution.is_synthesized);
         names.extend(is_synthesized.then(|| "synthesis".to_owned()));
-        names.extend_from_slice(&self.change.permutes);
+        names.extend_from_slice(&self.change.makers);
         names
     }
 

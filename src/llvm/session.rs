@@ -16,9 +16,6 @@ use crate::prove::{Solver, keep_proved, require_proofs};
 use crate::rules::RuleSet;
 use crate::{Change, Effort, Optimizer, Options};
 
-/// More threads than this only use up memory.
-const MOST_JOBS: usize = 256;
-
 #[derive(Args, Clone, Debug, Default)]
 pub struct Config {
     /// The CPU to price code for [default: each function's target-cpu]
@@ -114,7 +111,7 @@ impl Session {
         } = config;
         let rules = RuleSet::with_files(&rules)?;
         let table = cost_table.as_deref().map(Table::read).transpose()?.map(Arc::new);
-        let jobs = jobs.map_or(1, usize::from).min(MOST_JOBS);
+        let jobs = jobs.map_or(1, usize::from).min(crate::MOST_JOBS);
         let pool = (jobs > 1).then(|| ThreadPoolBuilder::new().num_threads(jobs).build()).transpose()?;
         if !unchecked && rules.sources.iter().any(|source| !source.built_in) {
             require_proofs(&rules, pool.as_ref())?;

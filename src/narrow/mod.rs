@@ -62,12 +62,9 @@ fn improve(web: &Web, costs: &Machine, place: Place, solve: Solve<'_>) -> Vec<Ch
     }
     let edits: Vec<_> = rebuilt.replacements().collect();
     let roots = edits.len().max(1) as Cost;
-    let change = |(root, term)| Change {
-        edit: Edit { root, replacement: Replacement::Term(term), frozen: Vec::new(), rewired: Vec::new() },
-        before: before / roots,
-        after: after / roots,
-        rewrite: None,
-        permutes: Vec::new(),
+    let change = |(root, term)| {
+        Change::new(Edit::new(root, Replacement::Term(term)), before / roots, after / roots)
+            .made_by(["narrowing"])
     };
     edits.into_iter().map(change).collect()
 }

@@ -94,7 +94,7 @@ impl Survey<'_> {
             (from, term)
         });
         let replacement = Replacement::Phi { block, incoming: incoming.collect(), then: Some(then) };
-        Some(Edit { root: phi.value, replacement, frozen: Vec::new(), rewired: Vec::new() })
+        Some(Edit::new(phi.value, replacement))
     }
 
     fn push_leaf(&self, term: &mut Term, value: Id) -> Id {
@@ -120,7 +120,7 @@ impl Survey<'_> {
             incoming.push((from, term));
         }
         let replacement = Replacement::Phi { block, incoming, then: None };
-        Some(Edit { root, replacement, frozen: Vec::new(), rewired: Vec::new() })
+        Some(Edit::new(root, replacement))
     }
 
     fn decide(&self, value: Id, edge: Edge, depth: usize) -> Option<Decided> {

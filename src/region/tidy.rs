@@ -120,8 +120,7 @@ impl<'a> Survey<'a> {
         let is_priced = !matches!(values[root].op, Op::Input | Op::Hedge);
         let before: Cost =
             if is_priced { costs.cost(&Operation::in_term(values, root, Place::default())) } else { 0 };
-        let edit = Edit { root, replacement, frozen: Vec::new(), rewired: Vec::new() };
-        Change { edit, before, after: 0, rewrite: None, permutes: Vec::new() }
+        Change::new(Edit::new(root, replacement), before, 0)
     }
 }
 

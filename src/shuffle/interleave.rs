@@ -56,7 +56,6 @@ pub fn split(function: &Function, machine: &Machine, root: Id) -> Option<Change>
     let result = shuffle(zipped, poison, &interleave);
     let cost = |term: &Term, id| machine.cost(&Operation::in_term(term, id, Place::default()));
     let (before, after) = (cost(&function.values, root), cost(&term, zipped) + cost(&term, result));
-    let edit = Edit { root, replacement: Replacement::Term(term), frozen: Vec::new(), rewired: Vec::new() };
-    let permutes = vec!["zip".into(), format!("st{fields}")];
-    (after < before).then_some(Change { edit, before, after, rewrite: None, permutes })
+    let change = Change::new(Edit::new(root, Replacement::Term(term)), before, after);
+    (after < before).then(|| change.made_by(["zip".into(), format!("st{fields}")]))
 }

@@ -59,13 +59,7 @@ impl<'f> Traced<'f> {
                 .filter(|(id, _)| needed[usize::from(*id)])
                 .map(|(_, name)| name.to_string());
             let edit = self.edit(root, &best.graph.term, &needed);
-            Change {
-                edit,
-                before: share(before),
-                after: share(after),
-                rewrite: None,
-                permutes: names.collect(),
-            }
+            Change::new(edit, share(before), share(after)).made_by(names)
         };
         Some(self.network.roots.iter().zip(&best.graph.results).map(change).collect())
     }
