@@ -12,6 +12,7 @@ pub struct Idiom {
     pub intrinsic: String,
     pub operands: SmallVec<[Id; 2]>,
     /// By how much it shifts right. The intrinsic takes the negative of that, as its last operand.
+    #[cfg_attr(not(feature = "llvm"), expect(dead_code, reason = "only the call to LLVM needs it"))]
     pub shift: Option<u32>,
 }
 
