@@ -81,11 +81,16 @@ impl Choices<'_> {
         }
         let mut term = Term::default();
         self.write(choice, &mut term, &mut Vec::new());
-        let kept =
-            term.nodes().iter().zip(term.paths([(term.root(), 1)])).filter(|(node, _)| node.op == Op::Input);
-        let paths = problem.term.paths(kept.map(|(node, paths)| (Id::from(node.number()), paths)));
+        let paths = paths_through(problem, &term, [term.root()]);
         let fresh = self.paid_for(choice).filter(|part| matches!(part.source, Source::Fresh { .. }));
-        let choosers: Vec<Id> = fresh.filter_map(|part| Some(chosen_operand(&part.node, self)?.1)).collect();
+        let mut choosers: Vec<Id> =
+            fresh.filter_map(|part| Some(chosen_operand(&part.node, self)?.1)).collect();
+        // A loose operation chooses its result once. Copied into the arms of a select on undef, it would for each use.
+        if problem.term.nodes().iter().any(Node::is_loose) {
+            let conditions = term.nodes().iter().filter(|node| node.op == Op::Select).map(|node| node.arg(0));
+            let to_conditions = paths_through(problem, &term, conditions);
+            choosers.extend((0..paths.len()).filter(|&node| to_conditions[node] > 0).map(Id::from));
+        }
         // Each use of undef may see another value, where the e-graph took them all to agree.
         let needs_freeze = |&id: &Id| match paths[usize::from(id)] {
             0 => false,
@@ -127,6 +132,13 @@ impl Choices<'_> {
         written.push((id, place));
         place
     }
+}
+
+/// For each node of `problem`, how many paths lead to it from these nodes of a solution's `term`.
+fn paths_through(problem: &Problem, term: &Term, roots: impl IntoIterator<Item = Id>) -> Vec<u8> {
+    let paths = term.paths(roots.into_iter().map(|root| (root, 1)));
+    let kept = term.nodes().iter().zip(paths).filter(|(node, _)| node.op == Op::Input);
+    problem.term.paths(kept.map(|(node, paths)| (Id::from(node.number()), paths)))
 }
 
 /// The instructions with a path to the new root that use one of `inputs`, themselves or in a part.

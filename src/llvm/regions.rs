@@ -5,6 +5,7 @@ use super::report::Names;
 use super::target::Models;
 use super::{Error, Module, Report, Session};
 use crate::cost::CostModel;
+use crate::engine::Scope;
 use crate::inspect::Subject;
 use crate::ir::Id;
 use crate::region::{Cutter, Problem};
@@ -40,6 +41,10 @@ impl Session {
             let name = |value: Id| names.of(snapshot.values[usize::from(value)], function, &[]);
             let mut cutter =
                 Cutter::new(&snapshot.function, &self.optimizer.rules, &budget, costs.counts_ir());
+            // Whoever asks about a rule should hear of the bare instructions too.
+            if budget.scope == Scope::Everything {
+                cutter = cutter.without_leads();
+            }
             while let Some(region) = cutter.next_region() {
                 snapshot.inspect((&region.problem, &region.values), costs, &name, |subject| {
                     look(&function.name(), subject)

@@ -86,14 +86,9 @@ impl<'a> Cutter<'a> {
         let is_open = |&(id, node): &(Id, &Node)| !node.args().is_empty() && !function.is_settled(id);
         for (id, node) in function.values.iter().filter(is_open) {
             let below = node.args().iter().filter(|&&arg| leads.dies_with_user(arg));
-            marks[usize::from(id)].nearness = match budget.scope == Scope::Everything && !leads.is_bare(id)
-                || leads.has(id)
-            {
-                true => LEAD_REACH,
-                false => {
-                    below.map(|&arg| marks[usize::from(arg)].nearness.saturating_sub(1)).max().unwrap_or(0)
-                }
-            };
+            let inherited = below.map(|&arg| marks[usize::from(arg)].nearness.saturating_sub(1)).max();
+            let is_lead = budget.scope == Scope::Everything && !leads.is_bare(id) || leads.has(id);
+            marks[usize::from(id)].nearness = if is_lead { LEAD_REACH } else { inherited.unwrap_or(0) };
         }
         for &question in &survey.questions {
             let mark = &mut marks[usize::from(question)];
@@ -111,6 +106,12 @@ impl<'a> Cutter<'a> {
             known: Vec::new(),
             region: Region::default(),
         }
+    }
+
+    /// Cuts regions even where nothing points to a fold.
+    pub fn without_leads(mut self) -> Cutter<'a> {
+        self.marks.iter_mut().for_each(|mark| mark.nearness = LEAD_REACH);
+        self
     }
 
     /// The changes that need no region.

@@ -29,6 +29,13 @@ fn fast_effort_tries_a_users_rule_wherever_it_fits() {
 }
 
 #[test]
+fn why_not_sees_an_instruction_that_has_no_lead() {
+    let folder = Folder::with("in.ll", "define i8 @f(i8 %x) {\n  %y = add i8 %x, 1\n  ret i8 %y\n}\n");
+    let (answer, _) = folder.command(env!("CARGO_BIN_EXE_eqfold"), "why-not identity in.ll").passes();
+    assert!(answer.contains("%y"), "{answer}");
+}
+
+#[test]
 fn bitcode_is_written_and_read() {
     let folder = Folder::with("in.ll", FOLDABLE);
     folder.opt("in.ll -o out.bc").passes();
