@@ -1,4 +1,4 @@
-//! Packs the files in `rules/`, digests the prover, and compiles the bridge to LLVM.
+//! Packs the files in `rules/` and `targets/`, digests the prover, and compiles the bridge to LLVM.
 
 #[cfg(feature = "llvm")]
 #[path = "src/llvm/bridge/compile.rs"]
@@ -6,6 +6,9 @@ mod bridge;
 #[allow(dead_code, unused_imports, reason = "only loading is needed here")]
 #[path = "src/ir/mod.rs"]
 mod ir;
+#[allow(dead_code, unused_imports, reason = "only loading is needed here")]
+#[path = "src/cost/rows/mod.rs"]
+mod rows;
 #[allow(dead_code, unused_imports, reason = "only loading is needed here")]
 #[path = "src/rules/mod.rs"]
 mod rules;
@@ -23,6 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     digest("PROVER_DIGEST", &PROVER)?;
     digest("SYNTHESIS_DIGEST", &SYNTHESIS)?;
     digest("DISCOVERY_DIGEST", &["src/discover", "src/rules"])?;
+    pack_cost_tables()?;
     embed_rules()
 }
 
@@ -74,6 +78,30 @@ fn digest(name: &str, sources: &[&str]) -> io::Result<()> {
 
 fn out_dir() -> PathBuf {
     env::var_os("OUT_DIR").unwrap_or_default().into()
+}
+
+fn pack_cost_tables() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=targets");
+    for entry in fs::read_dir("targets")? {
+        let path = entry?.path();
+        if let Some(name) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".toml")) {
+            let rows = table_rows(&fs::read_to_string(&path)?);
+            let rows = rows.ok_or_else(|| format!("{} is not as calibration writes it", path.display()))?;
+            fs::write(out_dir().join(format!("{name}.packed")), rows.0)?;
+        }
+    }
+    Ok(())
+}
+
+fn table_rows(text: &str) -> Option<rows::Rows> {
+    let mut rows = rows::Rows::default();
+    for section in text.split("\n[").skip(1) {
+        let (section, body) = section.split_once(']')?;
+        for [name, row] in body.split("'''").collect::<Vec<_>>().as_chunks().0 {
+            rows.set(rows::Form::from_name(section, name.split('"').nth(1)?)?, &rows::Row::read(row).ok()?);
+        }
+    }
+    Some(rows)
 }
 
 /// Lists the rule files for the library to embed, and packs their rules.

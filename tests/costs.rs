@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use eqfold::cost::tools::Tools;
 use eqfold::cost::{
-    Architecture, Cost, CostModel, Features, Form, Objective, Operation, Place, Row, Site, Table, Target,
-    UNIT, Variant, calibrate, estimate,
+    Architecture, Cost, CostModel, Features, Form, Objective, Operation, Place, Site, Table, Target, UNIT,
+    Variant, calibrate, estimate,
 };
 use eqfold::ir::function::Usage;
 use eqfold::ir::{Constant, Endian, Node, Op, Term, Type};
@@ -231,9 +231,7 @@ fn calibration_gives_the_shipped_prices() {
     };
     let measured = calibrate(Architecture::AArch64, &tools, forms.into_iter(), |_, _| {}).unwrap();
     let shipped = Table::built_in(&target("aarch64", "neoverse-n1")).unwrap();
-    forms.iter().for_each(|&form| {
-        assert_eq!(measured.row(form).map(Row::to_string), shipped.row(form).map(Row::to_string))
-    });
+    forms.iter().for_each(|&form| assert_eq!(measured.row(form), shipped.row(form)));
     let unknown = Tools { cpu: "neoverse-z9".into(), ..tools };
     let error = calibrate(Architecture::AArch64, &unknown, forms.into_iter(), |_, _| {}).unwrap_err();
     assert!(error.to_string().contains("'neoverse-z9' is not a recognized processor"), "{error}");

@@ -53,12 +53,15 @@ fn is_part_of_load(shuffle: &Operation<'_>) -> bool {
 impl Machine {
     /// The price of `form` at `ty`, which is split or taken lane by lane until the table lists it.
     pub fn listed(&self, form: Form, ty: Type) -> Option<Price> {
-        let (row, mut ty, mut copies) = (self.table.row(form)?, container(ty), 1);
+        if !self.table.rows.has(form) {
+            return None;
+        }
+        let (mut ty, mut copies) = (container(ty), 1);
         if !self.target.has_vectors() {
             (ty, copies) = (ty.scalar(), ty.lane_count() as u32);
         }
         loop {
-            if let Some(price) = row.get(ty) {
+            if let Some(price) = self.table.price(form, ty) {
                 return Some(price * copies);
             }
             ty = match ty.lanes {

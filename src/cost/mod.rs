@@ -3,41 +3,27 @@
 mod calibrate;
 mod constants;
 mod estimate;
-mod form;
 mod fusion;
 mod ir_size;
 mod lowering;
 mod machine;
 mod measure;
-mod row;
+mod rows;
 mod table;
 mod target;
 pub mod tools;
 
 pub use calibrate::calibrate;
 pub use estimate::{Site, estimate};
-pub use form::{Form, Fusion, Permute, Variant};
 pub use ir_size::IrSize;
-
 pub use machine::{Machine, TOKEN};
 pub use measure::Code;
-pub use row::{Price, Row};
+pub use rows::{Cost, Form, Fusion, Permute, Price, Row, UNIT, Variant, units};
 pub use table::{Table, TableError};
 pub use target::{Architecture, Features, Objective, Target, WrongArchitecture};
 
 use crate::ir::function::Usage;
 use crate::ir::{Constant, Flags, Id, Node, Op, Term, Type};
-
-/// A cost in hundredths of a cycle or of an instruction.
-pub type Cost = u32;
-
-/// One cycle, or one instruction.
-pub const UNIT: Cost = 100;
-
-/// A cost, or a sum of costs, as it is shown to users.
-pub fn units(cost: impl Into<u64>) -> f64 {
-    cost.into() as f64 / f64::from(UNIT)
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Operand<'a> {

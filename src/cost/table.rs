@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::{fmt, fs};
@@ -11,6 +10,7 @@ use std::{fmt, fs};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::rows::Rows;
 use super::{Architecture, Features, Form, Price, Row, Target};
 use crate::ir::Type;
 
@@ -22,15 +22,7 @@ const LARGEST_FILE: u64 = 4 << 20;
 pub struct Table {
     pub architecture: Architecture,
     pub cpu: String,
-    /// By [`Form::index`].
-    rows: Vec<Option<Box<LazyRow>>>,
-}
-
-/// A run needs few rows of a built-in table, so each is read when it is first asked for.
-#[derive(Debug)]
-struct LazyRow {
-    text: Cow<'static, str>,
-    row: OnceLock<Box<Row>>,
+    pub(super) rows: Rows,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -69,14 +61,26 @@ fn known_version<'de, D: serde::Deserializer<'de>>(input: D) -> Result<(), D::Er
     }
 }
 
+struct BuiltIn {
+    architecture: Architecture,
+    cpu: &'static str,
+    text: &'static str,
+    packed: &'static [u8],
+}
+
 macro_rules! built_in {
     ($($architecture:ident $cpu:literal $file:literal,)*) => {
-        [$((Architecture::$architecture, $cpu, include_str!(concat!("../../targets/", $file, ".toml"))),)*]
+        [$(BuiltIn {
+            architecture: Architecture::$architecture,
+            cpu: $cpu,
+            text: include_str!(concat!("../../targets/", $file, ".toml")),
+            packed: include_bytes!(concat!(env!("OUT_DIR"), "/", $file, ".packed")),
+        },)*]
     };
 }
 
 /// The first of each architecture is its default.
-const BUILT_IN: &[(Architecture, &str, &str)] = &built_in![
+static BUILT_IN: &[BuiltIn] = &built_in![
     AArch64 "generic" "aarch64",
     AArch64 "neoverse-n1" "aarch64-neoverse-n1",
     AArch64 "neoverse-v2" "aarch64-neoverse-v2",
@@ -89,22 +93,34 @@ const BUILT_IN: &[(Architecture, &str, &str)] = &built_in![
     X86_64 "znver3" "x86-64-znver3",
 ];
 
+impl BuiltIn {
+    fn table(&self) -> Table {
+        Table {
+            architecture: self.architecture,
+            cpu: self.cpu.into(),
+            rows: Rows(Cow::Borrowed(self.packed)),
+        }
+    }
+}
+
 impl Table {
     pub fn new(architecture: Architecture, cpu: String) -> Table {
-        Table { architecture, cpu, rows: (0..Form::COUNT).map(|_| None).collect() }
+        Table { architecture, cpu, rows: Rows::default() }
     }
 
     /// The name and text of each built-in table.
     pub fn built_in_files() -> impl Iterator<Item = (String, &'static str)> {
-        BUILT_IN.iter().map(|&(architecture, cpu, text)| (format!("{architecture} {cpu}"), text))
+        BUILT_IN
+            .iter()
+            .map(|BuiltIn { architecture, cpu, text, .. }| (format!("{architecture} {cpu}"), *text))
     }
 
     /// The table of the target's CPU, or else the default of its architecture.
     pub fn built_in(target: &Target) -> Option<Arc<Table>> {
         static TABLES: [OnceLock<Arc<Table>>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
         let find = |cpu: Option<&str>| {
-            BUILT_IN.iter().position(|&(architecture, name, _)| {
-                Some(architecture) == target.architecture && cpu.is_none_or(|cpu| cpu == name)
+            BUILT_IN.iter().position(|table| {
+                Some(table.architecture) == target.architecture && cpu.is_none_or(|cpu| cpu == table.cpu)
             })
         };
         // AVX2 changes too many prices for the baseline's table to serve, and so does its absence.
@@ -115,22 +131,7 @@ impl Table {
             }
             _ => find(Some(&target.cpu)).or_else(|| find(None)),
         }?;
-        let load = || {
-            Arc::new(Table::split(BUILT_IN[index]).expect("built-in tables are as calibration wrote them"))
-        };
-        Some(TABLES[index].get_or_init(load).clone())
-    }
-
-    /// Cuts up text that is just as `Display` writes it. Parsing it as TOML would take longer than
-    /// optimizing a small module does.
-    fn split((architecture, cpu, text): (Architecture, &str, &'static str)) -> Option<Table> {
-        let (mut table, mut section) = (Table::new(architecture, cpu.into()), "");
-        let mut parts = text.split('\'').filter(|part| !part.is_empty());
-        while let (Some(before), Some(row)) = (parts.next(), parts.next()) {
-            section = before.rsplit_once('[').and_then(|(_, rest)| rest.split(']').next()).unwrap_or(section);
-            table.set_text(Form::from_name(section, before.rsplit('"').nth(1)?)?, row);
-        }
-        Some(table)
+        Some(TABLES[index].get_or_init(|| Arc::new(BUILT_IN[index].table())).clone())
     }
 
     pub fn read(path: &Path) -> Result<Table, TableError> {
@@ -165,41 +166,25 @@ impl Table {
             for (name, row) in rows {
                 let form = Form::from_name(section, name.get_ref())
                     .ok_or_else(|| (name.span().start, unknown_row(section, name.get_ref())))?;
-                check_row(text, row.span(), row.get_ref())?;
-                table.set_text(form, row.into_inner());
+                let offset = |line| row.span().start + text[row.span()].rfind(line).unwrap_or(0);
+                table
+                    .set(form, &Row::read(row.get_ref()).map_err(|(line, message)| (offset(line), message))?);
             }
         }
         Ok(table)
     }
 
-    fn set_text(&mut self, form: Form, text: impl Into<Cow<'static, str>>) {
-        self.rows[form.index()] = Some(Box::new(LazyRow { text: text.into(), row: OnceLock::new() }));
-    }
-
     pub fn set(&mut self, form: Form, row: &Row) {
-        self.set_text(form, row.to_string());
+        self.rows.set(form, row);
     }
 
-    pub fn row(&self, form: Form) -> Option<&Row> {
-        let LazyRow { text, row } = self.rows[form.index()].as_deref()?;
-        Some(row.get_or_init(|| Box::new(read_row(text).expect("rows are checked before they are kept"))))
+    pub fn row(&self, form: Form) -> Option<Row> {
+        self.rows.row(form)
     }
 
     pub fn price(&self, form: Form, ty: Type) -> Option<Price> {
-        self.row(form)?.get(ty)
+        self.rows.price(form, ty)
     }
-}
-
-/// An error is a line of `text` and a message.
-fn read_row(text: &str) -> Result<Row, (&str, String)> {
-    let mut row = Row::default();
-    text.lines().try_for_each(|line| row.read_line(line).map_err(|message| (line, message)))?;
-    Ok(row)
-}
-
-fn check_row(file: &str, span: Range<usize>, text: &str) -> Result<(), (usize, String)> {
-    let offset = |line| span.start + file[span.clone()].rfind(line).unwrap_or(0);
-    read_row(text).map(drop).map_err(|(line, message)| (offset(line), message))
 }
 
 fn unknown_row(section: &str, name: &str) -> String {
@@ -231,9 +216,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn splitting_a_built_in_table_gives_what_parsing_does() {
-        for &entry @ (_, cpu, text) in BUILT_IN {
-            assert_eq!(Table::split(entry).unwrap().to_string(), text, "{cpu}");
+    fn packing_a_built_in_table_gives_what_parsing_does() {
+        for entry @ &BuiltIn { cpu, text, .. } in BUILT_IN {
+            assert_eq!(entry.table().to_string(), text, "{cpu}");
             assert_eq!(Table::parse(cpu, text).unwrap().to_string(), text, "{cpu}");
         }
     }

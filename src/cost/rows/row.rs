@@ -1,66 +1,17 @@
 //! One row of a cost table: the prices of one form, by type.
 
 use std::fmt;
-use std::ops::{Add, Mul};
 
-use super::{Cost, UNIT};
+use super::{Price, UNIT, units};
 use crate::ir::{Kind, Type};
-
-/// What some machine code takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Price {
-    /// From its operands to its result, in hundredths of a cycle.
-    pub latency: Cost,
-    /// From one start to the next, in hundredths of a cycle.
-    pub throughput: Cost,
-    pub instructions: u32,
-    pub bytes: u32,
-}
-
-impl Price {
-    /// The largest figure of a table, which keeps sums of costs far from overflow.
-    pub(super) const LARGEST: u32 = 2000;
-
-    pub fn saturating_sub(self, other: Price) -> Price {
-        self.zip(other, u32::saturating_sub)
-    }
-
-    fn zip(self, other: Price, f: impl Fn(u32, u32) -> u32) -> Price {
-        Price {
-            latency: f(self.latency, other.latency),
-            throughput: f(self.throughput, other.throughput),
-            instructions: f(self.instructions, other.instructions),
-            bytes: f(self.bytes, other.bytes),
-        }
-    }
-}
-
-/// One after the other.
-impl Add for Price {
-    type Output = Price;
-
-    fn add(self, other: Price) -> Price {
-        self.zip(other, u32::saturating_add)
-    }
-}
-
-/// So many copies, side by side.
-impl Mul<u32> for Price {
-    type Output = Price;
-
-    fn mul(self, copies: u32) -> Price {
-        let all = self.zip(self, |each, _| each.saturating_mul(copies));
-        let wait = all.throughput.saturating_sub(self.throughput);
-        if copies == 0 { all } else { Price { latency: self.latency.saturating_add(wait), ..all } }
-    }
-}
 
 const WIDTHS: usize = 5;
 const LANE_COUNTS: usize = 7;
+pub(super) const SLOTS: usize = 2 * WIDTHS * LANE_COUNTS;
 
 /// Prices for integers and floats of 8 to 128 bits, alone or in 2 to 64 lanes, by powers of two.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Row([Option<Price>; 2 * WIDTHS * LANE_COUNTS]);
+pub struct Row(pub(super) [Option<Price>; SLOTS]);
 
 impl Default for Row {
     fn default() -> Row {
@@ -68,7 +19,8 @@ impl Default for Row {
     }
 }
 
-fn slot(ty: Type) -> Option<usize> {
+/// The place of a type in a row.
+pub(super) fn slot(ty: Type) -> Option<usize> {
     let (width, lanes) = (ty.width(), ty.lane_count());
     let listed = matches!(ty.kind, Kind::Int | Kind::Float)
         && (width >= 8 && width.is_power_of_two())
@@ -101,8 +53,15 @@ impl Row {
         }
     }
 
+    /// An error is a line of `text` and a message.
+    pub fn read(text: &str) -> Result<Row, (&str, String)> {
+        let mut row = Row::default();
+        text.lines().try_for_each(|line| row.read_line(line).map_err(|message| (line, message)))?;
+        Ok(row)
+    }
+
     /// Reads one line: latency, throughput, instructions, bytes, and the types that have that price.
-    pub(super) fn read_line(&mut self, line: &str) -> Result<(), String> {
+    fn read_line(&mut self, line: &str) -> Result<(), String> {
         let mut words = line.split('#').next().unwrap_or_default().split_whitespace().peekable();
         if words.peek().is_none() {
             return Ok(());
@@ -136,13 +95,12 @@ impl fmt::Display for Row {
                 None => groups.push((price, ty.to_string())),
             }
         }
-        let cycles = |cost: Cost| f64::from(cost) / f64::from(UNIT);
         groups.iter().try_for_each(|(Price { latency, throughput, instructions, bytes }, types)| {
             writeln!(
                 f,
                 "{:>4} {:>5} {instructions:>3} {bytes:>4}  {types}",
-                cycles(*latency),
-                cycles(*throughput)
+                units(*latency),
+                units(*throughput)
             )
         })
     }

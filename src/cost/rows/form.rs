@@ -198,7 +198,7 @@ impl Form {
         }
     }
 
-    pub(super) fn from_name(section: &str, name: &str) -> Option<Form> {
+    pub(crate) fn from_name(section: &str, name: &str) -> Option<Form> {
         match section {
             "fusions" => Fusion::from_name(name).map(Form::Fusion),
             "permutes" => Permute::from_name(name).map(Form::Permute),
