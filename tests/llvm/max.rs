@@ -1,6 +1,7 @@
 //! `--effort max`: synthesis, its cache, and the code generator's last word.
 
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 
@@ -55,6 +56,19 @@ fn processes_share_the_cache_and_damage_to_it_changes_nothing() {
         assert_eq!(fs::read_to_string(&entry).unwrap(), whole);
     }
     assert_eq!(folder.opt("in.ll --effort max").env("XDG_CACHE_HOME", "/dev/null").passes().0, after);
+}
+
+#[test]
+fn a_process_that_is_killed_as_it_writes_spoils_nothing() {
+    const SIGXFSZ: i32 = 25;
+    let folder = Folder::with("in.ll", SQUARE);
+    // The kernel ends it in the middle of its first entry.
+    let mut limited = folder.command("prlimit", "--fsize=20 --core=0");
+    let killed = limited.arg(env!("CARGO_BIN_EXE_eqfold")).args(["opt", "in.ll", "--effort=max"]).output();
+    assert_eq!(killed.unwrap().status.signal(), Some(SIGXFSZ));
+    let [torn] = &cached(&folder)[..] else { panic!("one file was begun") };
+    assert!(torn.file_name().unwrap().to_str().unwrap().starts_with('.'), "{torn:?} would be read");
+    assert!(folder.opt("in.ll --effort max").passes().0.contains(FOLDED));
 }
 
 #[test]
