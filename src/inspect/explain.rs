@@ -26,12 +26,8 @@ pub fn explain(optimizer: &Optimizer, subject: Subject<'_>, solution: &Solution)
             describe(&optimizer.rules, &printer, step, &mut lines);
         }
     }
-    lines.extend(
-        solution
-            .frozen
-            .iter()
-            .map(|&input| format!("{} is frozen, as it may be undef or poison", (subject.name)(input))),
-    );
+    let frozen = solution.frozen.iter().map(|&input| (subject.name)(input));
+    lines.extend(frozen.map(|name| format!("{name} is frozen, as it may be undef or poison")));
     lines
 }
 

@@ -1,5 +1,7 @@
 //! Rules that are written twice, that others derive, or that grow a graph without end.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -9,7 +11,7 @@ use crate::engine::{Budget, Solver, Stop};
 use crate::ir::{Id, Op, Term, Type};
 use crate::prove::{Menu, TypeSpace};
 use crate::region::Problem;
-use crate::rules::{Diagnostic, Instance, Pattern, Rule, RuleSet, Terms};
+use crate::rules::{Diagnostic, Instance, Pattern, Rule, RuleSet, Span, Terms};
 
 /// A rule alone may not fill this many nodes from its own left side, nested in itself.
 const BLOW_UP_NODES: usize = 600;
@@ -32,13 +34,12 @@ pub fn lint(rules: &RuleSet, is_chosen: impl Fn(usize) -> bool + Sync) -> Vec<Di
     families.map_init(|| rules.clone(), finding).flatten().collect()
 }
 
+/// A `problem` of a rule, shown at its first line.
 fn at_name(rules: &RuleSet, family: usize, problem: &str) -> Diagnostic {
     let family = &rules.families[family];
-    let end = family.span.start
-        + rules.source(family.span).text[family.span.range()]
-            .find(['\r', '\n'])
-            .unwrap_or(family.span.range().len()) as u32;
-    crate::rules::Span { end, ..family.span }.error(format!("`{}` {problem}", family.name))
+    let text = &rules.source(family.span).text[family.span.range()];
+    let end = family.span.start + text.find(['\r', '\n']).unwrap_or(text.len()) as u32;
+    Span { end, ..family.span }.error(format!("`{}` {problem}", family.name))
 }
 
 /// A term's text, whatever its variables are called and whichever way its operands commute.
@@ -69,10 +70,8 @@ fn duplicates(rules: &RuleSet, is_chosen: impl Fn(usize) -> bool) -> FxHashMap<u
     let (chosen, others): (Vec<&Rule>, Vec<&Rule>) =
         rules.rules.iter().partition(|rule| is_chosen(rule.family));
     for rule in others.into_iter().chain(chosen) {
-        let (terms, mut variables) = (
-            [rule.left, rule.right].into_iter().chain(rule.guards.iter().map(|guard| guard.term())),
-            Vec::new(),
-        );
+        let terms = [rule.left, rule.right].into_iter().chain(rule.guards.iter().map(|guard| guard.term()));
+        let mut variables = Vec::new();
         let first = *seen.entry(terms.map(|id| spelling(rule, id, &mut variables)).collect()).or_insert(rule);
         if first.family != rule.family {
             let problem = format!("repeats `{}`", rules.name(first));
@@ -135,7 +134,7 @@ fn derivation(rules: &mut RuleSet, family: usize) -> Option<Diagnostic> {
         lone_detours: 0,
         ..Effort::Default.budget()
     };
-    let mut used = Vec::new();
+    let mut used = BTreeSet::new();
     let variants = rules.rules.iter().filter(|rule| rule.family == family);
     for (rule, instance) in variants.flat_map(|rule| samples(rule).map(move |instance| (rule, instance))) {
         if computes_constants(rule) || !instance.inheriting.is_empty() {
@@ -152,13 +151,8 @@ fn derivation(rules: &mut RuleSet, family: usize) -> Option<Diagnostic> {
             Some(graph.rules_in(&steps)).filter(|rules| !rules.is_empty() && !graph.is_contradictory)?;
         used.extend(rules_used.iter().map(|&rule| rules.family(&rules.rules[rule as usize]).name.clone()));
     }
-    used.sort();
-    used.dedup();
-    used.first()?;
-    Some(
-        at_name(rules, family, "follows from other rules")
-            .help(format!("these give the same: {}", used.join(", "))),
-    )
+    let help = format!("these give the same: {}", Vec::from_iter(used.iter().cloned()).join(", "));
+    (!used.is_empty()).then(|| at_name(rules, family, "follows from other rules").help(help))
 }
 
 /// The term at `root`, with the same term over other inputs in place of its first input of that type.

@@ -3,11 +3,13 @@
 mod explain;
 mod lint;
 mod printer;
+mod sharing;
 mod why_not;
 
 pub use explain::explain;
 pub use lint::lint;
-pub use why_not::{Finding, why_not};
+pub use sharing::with_sharing;
+pub use why_not::{Finding, Stage, why_not};
 
 use crate::cost::CostModel;
 use crate::ir::Id;

@@ -2,7 +2,7 @@
 
 use super::Subject;
 use crate::engine::{Graph, Lowered};
-use crate::ir::{Id, Op, Term, to_signed};
+use crate::ir::{Id, Node, Op, Term, to_signed};
 use crate::region::Role;
 use crate::rules::{Rule, RuleSet, syntax};
 
@@ -41,7 +41,7 @@ impl Printer<'_> {
             let node = node.map_args(|arg| self.copy(arg, depth + 1, term, names));
             return term.push(node);
         };
-        let leaf = term.push(crate::ir::Node::input(node.ty, 0));
+        let leaf = term.push(Node::input(node.ty, 0));
         names.push((leaf, name));
         leaf
     }

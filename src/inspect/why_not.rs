@@ -9,11 +9,24 @@ use crate::ir::{Id, Op};
 use crate::rules::tree::Test;
 use crate::rules::{Guard, Pattern, Rule, RuleSet};
 
+/// How far a rule got: the check that stopped it, in the order that they are made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Shape,
+    Flags,
+    Types,
+    Constants,
+    Guards,
+    Building,
+    Extraction,
+    Used,
+}
+
 /// Findings that come closer to a rewrite compare greater.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Finding {
-    /// How many checks were passed, and then how many nodes or guards.
-    pub progress: (u8, usize),
+    /// With the number of nodes or guards that passed there.
+    pub progress: (Stage, usize),
     /// One word for what stopped the rule.
     pub cause: &'static str,
     pub details: String,
@@ -27,13 +40,17 @@ pub fn why_not(optimizer: &Optimizer, subject: Subject<'_>, family: usize) -> Op
     let is_ours = |rule: &u32| rules.rules[*rule as usize].family == family;
     if solver.statistics.rules.iter().any(|(rule, counts)| is_ours(rule) && counts.applications > 0) {
         let (stage, cause, details) = match solver.extract(&lowered, &graph) {
-            Some(won) if won.rules.iter().any(is_ours) => {
-                (7, "used", format!("the cost falls from {} to {}", units(won.before), units(won.after)))
-            }
-            Some(won) => {
-                (6, "cost", format!("it fired, but a term that costs {} does not need it", units(won.after)))
-            }
-            None => (6, "cost", "it fired, but gave nothing that saves enough".to_owned()),
+            Some(won) if won.rules.iter().any(is_ours) => (
+                Stage::Used,
+                "used",
+                format!("the cost falls from {} to {}", units(won.before), units(won.after)),
+            ),
+            Some(won) => (
+                Stage::Extraction,
+                "cost",
+                format!("it fired, but a term that costs {} does not need it", units(won.after)),
+            ),
+            None => (Stage::Extraction, "cost", "it fired, but gave nothing that saves enough".to_owned()),
         };
         return Some(Finding { progress: (stage, 0), cause, details });
     }
@@ -48,32 +65,44 @@ fn describe(rules: &RuleSet, printer: &Printer<'_>, rule: &Rule, miss: &Miss) ->
     let (progress, cause, details) = match miss.obstacle {
         Obstacle::Shape(slot) => {
             let (cause, details) = shape(printer, rule, slot, &miss.classes);
-            ((0, slot), cause, details)
+            ((Stage::Shape, slot), cause, details)
         }
         Obstacle::Flags(slot) => {
             let Pattern::Apply { flags, .. } = rule.patterns[rule.slots[slot]].pattern else {
                 unreachable!("only operations have flags")
             };
-            ((1, slot), "flags", format!("{} is not known to be{flags}", at(slot)))
+            ((Stage::Flags, slot), "flags", format!("{} is not known to be{flags}", at(slot)))
         }
-        Obstacle::Types => ((2, 0), "types", "the rule does not apply at these types".to_owned()),
-        Obstacle::Constant(slot) => {
-            ((3, slot), "constant", format!("{} is not the constant that the rule wants", at(slot)))
-        }
+        Obstacle::Types => ((Stage::Types, 0), "types", "the rule does not apply at these types".to_owned()),
+        Obstacle::Constant(slot) => (
+            (Stage::Constants, slot),
+            "constant",
+            format!("{} is not the constant that the rule wants", at(slot)),
+        ),
         Obstacle::Guard(index) => {
             let variables: Vec<Id> =
                 rule.variable_slots.iter().map(|&slot| miss.classes[usize::from(slot)]).collect();
             let cause =
                 if matches!(rule.guards[index], Guard::Defined(_)) { "possible poison" } else { "guard" };
-            ((4, index), cause, format!("cannot show {}", printer.guard(rules, rule, index, &variables)))
+            (
+                (Stage::Guards, index),
+                cause,
+                format!("cannot show {}", printer.guard(rules, rule, index, &variables)),
+            )
         }
-        Obstacle::Lanes => {
-            ((5, 0), "lanes", "it moves bits between lanes, in a region that is read lane by lane".to_owned())
+        Obstacle::Lanes => (
+            (Stage::Building, 0),
+            "lanes",
+            "it moves bits between lanes, in a region that is read lane by lane".to_owned(),
+        ),
+        Obstacle::Folding => {
+            ((Stage::Building, 0), "constant", "a constant on the right has no single value".to_owned())
         }
-        Obstacle::Folding => ((5, 0), "constant", "a constant on the right has no single value".to_owned()),
-        Obstacle::Budget => {
-            ((5, 1), "budget", "it matches, but the search stopped short of it; try --effort max".to_owned())
-        }
+        Obstacle::Budget => (
+            (Stage::Building, 1),
+            "budget",
+            "it matches, but the search stopped short of it; try --effort max".to_owned(),
+        ),
     };
     Finding { progress, cause, details: format!("{} at {}: {details}", rules.name(rule), at(0)) }
 }

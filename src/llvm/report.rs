@@ -9,12 +9,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::handle::Value;
 use super::import::Snapshot;
-use crate::Change;
-use crate::cost::units;
+use crate::cost::{CostModel, units};
+use crate::inspect::{self, Subject, with_sharing};
 use crate::ir::function::{Origin, Replacement};
 use crate::ir::{Id, Op, Term};
 use crate::region::Role;
 use crate::rules::RuleSet;
+use crate::{Change, Optimizer};
 
 /// The totals of one run. It displays as one line, which says why if nothing changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,41 +44,56 @@ fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let functions = count(self.functions, "function");
-        let overruled =
-            format!("rewriting {} would make the machine code worse", count(self.overruled, "function"));
-        if self.rewrites > 0 {
-            let (rewrites, saving) = (count(self.rewrites, "rewrite"), units(self.saving));
-            write!(f, "{rewrites} in {} of {functions}, saving an estimated {saving}", self.changed)?;
-            return if self.overruled > 0 { write!(f, "; {overruled}") } else { Ok(()) };
-        }
-        f.write_str("nothing changed: ")?;
-        if self.overruled > 0 {
-            return f.write_str(&overruled);
-        }
-        let left_alone = [
+impl Report {
+    fn overruled(&self) -> Option<String> {
+        let functions = count(self.overruled, "function");
+        (self.overruled > 0).then(|| format!("rewriting {functions} would make the machine code worse"))
+    }
+
+    /// What was looked at, and what was passed over.
+    fn why_nothing_changed(&self) -> String {
+        let reasons = [
             (self.optnone, "`optnone`"),
             (self.strictfp, "`strictfp`"),
             (self.not_chosen, "left out by name"),
         ];
-        if self.functions == 0 {
-            return f.write_str("the module defines no function");
+        let passed_over = reasons.into_iter().filter(|&(number, _)| number > 0);
+        let looked_at = self.functions.saturating_sub(passed_over.clone().map(|(number, _)| number).sum());
+        let functions = count(looked_at, "function");
+        let finding = match (self.overruled(), self.regions) {
+            (Some(overruled), _) => overruled,
+            _ if self.functions == 0 => "the module defines no function".into(),
+            _ if looked_at == 0 => {
+                let reasons: Vec<_> = passed_over.map(|(_, reason)| reason).collect();
+                let hint = if self.optnone > 0 { " (compile with -O1 or higher)" } else { "" };
+                return format!("every function is {}{hint}", reasons.join(" or "));
+            }
+            _ if self.held_back > 0 => "every rewrite was held back".into(),
+            (None, 0) => format!("no arithmetic or logic in {functions} looked worth a search"),
+            (None, regions) => {
+                format!("found nothing cheaper for {} in {functions}", count(regions, "expression"))
+            }
+        };
+        let passed_over = passed_over.map(|(number, reason)| {
+            format!("; {} {} {reason}", count(number, "function"), if number == 1 { "is" } else { "are" })
+        });
+        finding + &passed_over.collect::<String>()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.rewrites == 0 {
+            return write!(f, "nothing changed: {}", self.why_nothing_changed());
         }
-        if let Some((_, reason)) = left_alone.iter().find(|(number, _)| *number == self.functions) {
-            let hint = if self.optnone > 0 { " (compile with -O1 or higher)" } else { "" };
-            return write!(f, "every function is {reason}{hint}");
-        }
-        if self.held_back > 0 {
-            return write!(f, "every rewrite was held back");
-        }
-        let regions = count(self.regions, "distinct region");
-        write!(f, "no rule found anything cheaper in {regions} of {functions}")?;
-        left_alone
-            .iter()
-            .filter(|(number, _)| *number > 0)
-            .try_for_each(|(number, reason)| write!(f, "; {number} {reason}"))
+        let (rewrites, functions) = (count(self.rewrites, "rewrite"), count(self.functions, "function"));
+        write!(
+            f,
+            "{rewrites} in {} of {functions}, saving an estimated {}",
+            self.changed,
+            units(self.saving)
+        )?;
+        self.overruled().map_or(Ok(()), |overruled| write!(f, "; {overruled}"))
     }
 }
 
@@ -124,7 +140,7 @@ pub struct Rewritten<'a> {
     pub number: usize,
     pub change: &'a Change,
     pub(super) rules: &'a RuleSet,
-    pub(super) costs: &'a dyn crate::cost::CostModel,
+    pub(super) costs: &'a dyn CostModel,
     pub(super) snapshot: &'a Snapshot,
     pub(super) names: &'a Names,
     pub(super) fresh: &'a [Value],
@@ -166,17 +182,10 @@ impl Rewritten<'_> {
     }
 
     /// The facts and the steps behind it, a line at a time.
-    pub fn explain(&self, optimizer: &crate::Optimizer) -> Vec<String> {
+    pub fn explain(&self, optimizer: &Optimizer) -> Vec<String> {
         let Some(rewrite) = &self.change.rewrite else { return Vec::new() };
-        let explain = |subject: crate::inspect::Subject<'_>| {
-            crate::inspect::explain(optimizer, subject, &rewrite.solution)
-        };
-        self.snapshot.inspect(
-            (&rewrite.problem, &rewrite.values),
-            self.costs,
-            &|value| self.name(value),
-            explain,
-        )
+        let explain = |subject: Subject<'_>| inspect::explain(optimizer, subject, &rewrite.solution);
+        self.snapshot.inspect((&rewrite.problem, &rewrite.values), self.costs, &|id| self.name(id), explain)
     }
 
     /// The cost before and after, in cycles, bytes or instructions.
@@ -209,7 +218,7 @@ impl Rewritten<'_> {
         }
         let is_open = |id| shown.contains(&id) || function.info(id).origin == Origin::Part;
         let name = |id| (function.values[id].op == Op::Input || !is_open(id)).then(|| self.name(id));
-        function.values.display(root, &name).to_string()
+        with_sharing(&function.values, root, &name)
     }
 
     fn before(&self) -> String {
@@ -217,7 +226,7 @@ impl Rewritten<'_> {
         let problem = &rewrite.problem;
         let is_kept = |id| problem.role(id) == Role::Shared && problem.term[id].op != Op::Const;
         let name = |id| is_kept(id).then(|| self.name(rewrite.values[usize::from(id)]));
-        problem.term.display(problem.root, &name).to_string()
+        with_sharing(&problem.term, problem.root, &name)
     }
 
     fn after(&self) -> String {
@@ -226,10 +235,8 @@ impl Rewritten<'_> {
                 true => format!("(freeze {})", self.name(value)),
                 false => self.name(value),
             };
-            term.display(term.root(), &|id| {
-                (term[id].op == Op::Input).then(|| input(term[id].number().into()))
-            })
-            .to_string()
+            let name = |id| (term[id].op == Op::Input).then(|| input(term[id].number().into()));
+            with_sharing(term, term.root(), &name)
         };
         match &self.change.edit.replacement {
             Replacement::Term(term) => show(term),

@@ -59,6 +59,7 @@ fn one_line_says_why_nothing_changed() {
         why(FOLDABLE, "--only h"),
         why(FOLDABLE, "--limit 0"),
         why(&FOLDABLE.replace(", 0", ", 5"), "--skip g"),
+        why("define i8 @f(i8 %x, i8 %y) {\n  %a = mul i8 %x, %y\n  %b = udiv i8 %a, %y\n  ret i8 %b\n}", ""),
         why("", "--quiet"),
     ];
     assert_snapshot!(messages.concat());
