@@ -3,6 +3,8 @@
 #[cfg(feature = "llvm")]
 #[path = "src/llvm/bridge/compile.rs"]
 mod bridge;
+#[path = "src/input.rs"]
+mod input;
 #[allow(dead_code, unused_imports, reason = "only loading is needed here")]
 #[path = "src/ir/mod.rs"]
 mod ir;

@@ -25,6 +25,7 @@ pub mod extract;
 #[cfg(feature = "llvm")]
 pub mod fuzz;
 mod idiom;
+mod input;
 pub mod inspect;
 pub mod ir;
 #[cfg(feature = "llvm")]
@@ -32,6 +33,7 @@ pub mod llvm;
 mod narrow;
 mod optimizer;
 mod output;
+mod progress;
 pub mod prove;
 pub mod region;
 pub mod rule_tests;
@@ -44,5 +46,6 @@ mod vector;
 pub use engine::{Budget, Effort};
 pub use optimizer::{Change, Delegate, Job, MOST_JOBS, Optimizer, Options, Rewrite};
 pub use output::write_whole;
+pub use progress::Progress;
 pub use region::Memo;
 pub use simplify::Simplified;

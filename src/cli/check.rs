@@ -3,26 +3,22 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use eqfold::Progress;
 use eqfold::cache::Cache;
-use eqfold::prove::{Checker, Depth, Solver, Status, Verdict};
+use eqfold::prove::{Checker, Depth, PROVED_WIDTHS, Solver, Status, Verdict, heading};
 use eqfold::rules::{Rule, RuleSet};
-use indicatif::ProgressBar;
 
-use super::{Error, Outcome};
-
-const STATUSES: [(Status, &str); 4] = [
-    (Status::Proved, "proved"),
-    (Status::Refuted, "refuted"),
-    (Status::TimedOut, "timed out"),
-    (Status::Tested, "only tested"),
-];
+use super::Outcome;
+use super::progress::Bar;
+use super::rules::Files;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Rule files or folders [default: the built-in rules]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    files: Files,
     /// Test at every width, but prove only at the narrowest
     #[arg(long)]
     quick: bool,
@@ -47,13 +43,13 @@ pub struct Args {
     solver: PathBuf,
     /// How many rules to check at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
-    jobs: Option<std::num::NonZeroUsize>,
+    jobs: Option<NonZeroUsize>,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let set = RuleSet::with_files(&args.paths)?;
+    let set = args.files.load()?;
     let is_chosen = |rule: &&Rule| {
-        (args.paths.is_empty() || !set.is_built_in(rule))
+        set.is_in_focus(set.family(rule).span.source as usize)
             && args.only.as_ref().is_none_or(|text| set.name(rule).contains(text))
     };
     let rules: Vec<&Rule> = set.rules.iter().filter(is_chosen).collect();
@@ -65,8 +61,10 @@ pub fn run(args: Args) -> Outcome {
         solver: Solver(args.solver.clone()),
         cache: if args.no_cache { Cache(None) } else { Checker::default().cache },
     };
-    let threads = super::thread_pool(args.jobs)?;
-    let verdicts = threads.install(|| check_with_progress(&checker, &rules))?;
+    let bar = Bar::new();
+    bar.start("checking rules", rules.len());
+    let verdicts = super::thread_pool(args.jobs)?.install(|| checker.check_all(&rules, || bar.step()))?;
+    drop(bar);
 
     let mut out = io::stdout().lock();
     let checked: Vec<_> = rules.into_iter().zip(&verdicts).collect();
@@ -75,47 +73,9 @@ pub fn run(args: Args) -> Outcome {
     }
     summarize(&mut out, &verdicts)?;
     if let Some(folder) = &args.save {
-        save(folder, &set, &checked)
-            .map_err(|cause| format!("cannot write to {}: {cause}", folder.display()))?;
+        super::write_in(folder, || save(folder, &set, &checked))?;
     }
     Ok(super::exit_code(verdicts.iter().all(|verdict| verdict.failure().is_none())))
-}
-
-fn check_with_progress(checker: &Checker, rules: &[&Rule]) -> Result<Vec<Verdict>, Error> {
-    let bar = ProgressBar::new(rules.len() as u64);
-    let verdicts = checker.check_all(rules, || bar.inc(1));
-    bar.finish_and_clear();
-    Ok(verdicts?)
-}
-
-fn heading(set: &RuleSet, rule: &Rule) -> String {
-    format!("{}: `{}`", set.place(set.family(rule).span), set.name(rule))
-}
-
-/// As in `proved at 1-8, 16; timed out at 32`.
-fn widths(verdict: &Verdict) -> String {
-    let describe = |&(status, words): &(Status, &str)| {
-        let widths: Vec<u32> = verdict.widths_that_are(status).collect();
-        let run = |run: &[u32]| match run {
-            [first, .., last] => format!("{first}-{last}"),
-            _ => run[0].to_string(),
-        };
-        let mut runs: Vec<String> = widths.chunk_by(|a, b| a + 1 == *b).map(run).collect();
-        if runs.len() > 6 {
-            runs.splice(5.., ["and more".to_owned()]);
-        }
-        (!runs.is_empty()).then(|| format!("{words} at {}", runs.join(", ")))
-    };
-    STATUSES.iter().filter_map(describe).collect::<Vec<_>>().join("; ")
-}
-
-fn describe_failure(set: &RuleSet, rule: &Rule, verdict: &Verdict) -> Option<String> {
-    let mut text = format!("{} {}", heading(set, rule), verdict.failure()?);
-    if !verdict.widths.is_empty() {
-        text += &format!("\n    by width: {}", widths(verdict));
-    }
-    let lines = verdict.counterexample.iter().flat_map(|counterexample| counterexample.text.lines());
-    Some(lines.fold(text, |text, line| text + "\n    " + line))
 }
 
 /// Reports on the variants of one rule. Only the first that fails is shown in full.
@@ -123,25 +83,19 @@ fn report(out: &mut impl Write, set: &RuleSet, family: &[(&Rule, &Verdict)], arg
     let mut has_failed = false;
     for &(rule, verdict) in family {
         let is_partial = !args.quick && verdict.widths.iter().any(|&(_, status)| status != Status::Proved);
-        match (verdict.failure(), describe_failure(set, rule, verdict)) {
-            (_, Some(failure)) if !std::mem::replace(&mut has_failed, true) => {
-                writeln!(out, "error: {failure}")?
-            }
-            (Some(failure), _) => {
-                writeln!(out, "error: {} {failure} ({})", heading(set, rule), widths(verdict))?
-            }
-            _ if is_partial || args.verbose => writeln!(out, "{} {}", heading(set, rule), widths(verdict))?,
-            _ => {}
+        if !has_failed && let Some(failure) = verdict.describe_failure(set, rule) {
+            has_failed = true;
+            writeln!(out, "error: {failure}")?;
+        } else if let Some(failure) = verdict.failure() {
+            writeln!(out, "error: {} {failure} ({})", heading(set, rule), verdict.describe_widths())?;
+        } else if is_partial || args.verbose {
+            writeln!(out, "{} {}", heading(set, rule), verdict.describe_widths())?;
         }
     }
     if args.only.is_none() && family.iter().all(|(_, verdict)| verdict.seems_exact) {
         let family = set.family(family[0].0);
-        writeln!(
-            out,
-            "note: {}: `{}` seems to hold both ways; try `=`",
-            set.place(family.span),
-            family.name
-        )?;
+        let (place, name) = (set.place(family.span), &family.name);
+        writeln!(out, "note: {place}: `{name}` seems to hold both ways; try `=`")?;
     }
     Ok(())
 }
@@ -149,12 +103,12 @@ fn report(out: &mut impl Write, set: &RuleSet, family: &[(&Rule, &Verdict)], arg
 fn summarize(out: &mut impl Write, verdicts: &[Verdict]) -> io::Result<()> {
     let mut counts: BTreeMap<u32, BTreeMap<Status, usize>> = BTreeMap::new();
     for &(width, status) in verdicts.iter().flat_map(|verdict| &verdict.widths) {
-        if eqfold::prove::PROVED_WIDTHS.contains(&width) {
+        if PROVED_WIDTHS.contains(&width) {
             *counts.entry(width).or_default().entry(status).or_default() += 1;
         }
     }
     writeln!(out, "\n{:11}{}", "width", counts.keys().map(|width| format!("{width:6}")).collect::<String>())?;
-    for (status, words) in STATUSES {
+    for (status, words) in Status::ALL {
         let row: String =
             counts.values().map(|counts| format!("{:6}", counts.get(&status).unwrap_or(&0))).collect();
         writeln!(out, "{words:11}{row}")?;
@@ -164,7 +118,6 @@ fn summarize(out: &mut impl Write, verdicts: &[Verdict]) -> io::Result<()> {
 }
 
 fn save(folder: &Path, set: &RuleSet, checked: &[(&Rule, &Verdict)]) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
     let refuted = checked.iter().filter_map(|(rule, verdict)| Some((rule, verdict.counterexample.as_ref()?)));
     for (index, (rule, counterexample)) in refuted.enumerate() {
         let name = &set.family(rule).name;

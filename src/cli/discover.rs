@@ -3,20 +3,20 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Mutex;
 
+use eqfold::Progress;
 use eqfold::cache::Cache;
 use eqfold::cost::Objective;
-use eqfold::discover::{Discoverer, Discovery, Harvest, Progress};
+use eqfold::discover::{Discoverer, Discovery, Harvest};
 use eqfold::experiment;
 use eqfold::llvm::{self, Config, Session};
 use eqfold::prove::Checker;
 use eqfold::rules::{RuleSet, suggestion};
 use eqfold::synthesis::Synthesizer;
-use indicatif::ProgressBar;
 
-use super::opt::{last_word, read_module, tell};
-use super::{Error, Outcome};
+use super::opt::{last_word, read_module};
+use super::progress::Bar;
+use super::{Error, Outcome, tell};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Outcome {
     let mut session = Session::new(Config { cpu, cost, rules, unchecked, jobs, ..Config::default() })?;
     leave_out(&mut session.optimizer.rules, &without)?;
 
-    let (mut harvest, progress) = (Harvest::default(), Bar(Mutex::new(ProgressBar::hidden())));
+    let (mut harvest, progress) = (Harvest::default(), Bar::new());
     progress.start("optimizing and cutting modules", files.len());
     for (name, path) in &files {
         let mut module = read_module(path, target.as_deref())?;
@@ -87,6 +87,7 @@ pub fn run(args: Args) -> Outcome {
     };
     let Discovery { text, rules, rewrites, derived, unproved } =
         threads.install(|| discoverer.run(&harvest, top.get()))?;
+    drop(progress);
     super::write_output(output.as_deref(), &text)?;
     let (regions, distinct) = harvest.size();
     tell(format_args!("regions: {regions}, distinct: {distinct}, searched: {}", distinct.min(top.get())));
@@ -102,39 +103,15 @@ fn folder_of(file: &Path) -> &Path {
 }
 
 fn leave_out(rules: &mut RuleSet, names: &[String]) -> Result<(), Error> {
-    let mut is_out = vec![false; rules.families.len()];
+    let mut left_out = Vec::new();
     for name in names {
-        let is_named = |&family: &usize| rules.families[family].name == *name || rules.has_tag(family, name);
-        let named: Vec<usize> = (0..is_out.len()).filter(is_named).collect();
+        let named = rules.named(name);
         if named.is_empty() {
             let hint = suggestion(name, rules.families.iter().map(|family| family.name.as_str()));
             return Err(format!("no rule has the name or tag `{}`{hint}", name.escape_debug()).into());
         }
-        named.into_iter().for_each(|family| is_out[family] = true);
+        left_out.extend(named);
     }
-    rules.enable_only(|_, rule| !is_out[rule.family]);
+    rules.enable_only(|_, rule| !left_out.contains(&rule.family));
     Ok(())
-}
-
-/// A bar on a terminal, and elsewhere a line for each tenth of a long stage.
-struct Bar(Mutex<ProgressBar>);
-
-impl Progress for Bar {
-    fn start(&self, stage: &str, steps: usize) {
-        tell(format_args!("{stage}: {steps}"));
-        if let Ok(mut bar) = self.0.lock() {
-            *bar = ProgressBar::new(steps as u64);
-        }
-    }
-
-    fn step(&self) {
-        let Ok(bar) = self.0.lock() else { return };
-        bar.inc(1);
-        let (done, steps) = (bar.position(), bar.length().unwrap_or(0));
-        if done == steps {
-            bar.finish_and_clear();
-        } else if bar.is_hidden() && steps >= 50 && done.is_multiple_of(steps.div_ceil(10)) {
-            tell(format_args!("  {done} of {steps}"));
-        }
-    }
 }

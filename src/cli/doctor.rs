@@ -30,24 +30,22 @@ pub fn run(args: Args) -> Outcome {
         ("plugin", plugin, "clang, opt and lld", GET_PLUGIN),
         (
             "solver",
-            version(Solver::default().0),
+            Solver::default().version().ok(),
             "`eqfold check`, `eqfold discover`, --rules, --verify and --effort max",
             "apt install z3",
         ),
-        ("clang", version("clang-22".into()), "compiling C with the plugin", "apt install clang-22"),
+        ("clang", version("clang-22", "--version"), "compiling C with the plugin", "apt install clang-22"),
         (
             "llvm-mca",
-            version("llvm-mca-22".into()),
+            version("llvm-mca-22", "--version"),
             "`eqfold calibrate`, `eqfold cost`, experiments and --effort max",
             "apt install llvm-22",
         ),
+        ("Graphviz", version("dot", "-V"), "`eqfold egraph` to write SVG", "apt install graphviz"),
     ];
     for (name, found, purpose, remedy) in parts {
-        writeln!(
-            out,
-            "{name:10}{}",
-            found.unwrap_or_else(|| format!("missing, and needed for {purpose}: {remedy}"))
-        )?;
+        let status = found.unwrap_or_else(|| format!("missing, and needed for {purpose}: {remedy}"));
+        writeln!(out, "{name:10}{status}")?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -66,7 +64,8 @@ fn plugin() -> Option<PathBuf> {
     [folder.join(PLUGIN), folder.with_file_name("lib").join(PLUGIN)].into_iter().find(|path| path.is_file())
 }
 
-fn version(program: PathBuf) -> Option<String> {
-    let output = Command::new(program).arg("--version").output().ok()?;
-    String::from_utf8_lossy(&output.stdout).lines().next().map(String::from)
+/// The first line that `program` prints for `flag`, on either stream.
+fn version(program: &str, flag: &str) -> Option<String> {
+    let output = Command::new(program).arg(flag).output().ok()?;
+    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).lines().next().map(String::from)
 }

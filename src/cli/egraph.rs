@@ -1,6 +1,5 @@
 //! `eqfold egraph`: export the saturated e-graph of one region.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -65,6 +64,6 @@ pub fn run(Args { output, format, value, input }: Args) -> Outcome {
         }
     };
     super::write_output(output.as_deref(), &text)?;
-    writeln!(io::stderr(), "{title}: {} nodes in {} classes", graph.nodes.len(), graph.classes().len())?;
+    super::tell(format_args!("{title}: {} nodes in {} classes", graph.nodes.len(), graph.classes().len()));
     Ok(ExitCode::SUCCESS)
 }

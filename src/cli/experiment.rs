@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use eqfold::experiment::{self, Experiment, Folder, Runner, Shard};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::Outcome;
+use super::progress::Bar;
+use super::{Outcome, tell};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,28 +56,23 @@ fn conduct(args: Args, experiment: &Experiment) -> Outcome {
         command.arg("experiment-worker");
         command
     };
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} modules, {eta} left")?;
-    let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let runner = Runner { experiment, folder: &folder, worker: &worker, progress };
+    let bar = Bar::new();
+    let runner = Runner { experiment, folder: &folder, worker: &worker, progress: &bar };
     if let Some(shards) = &args.merge {
         folder.merge(shards)?;
     } else {
         let (new, all) = runner.measure(args.shard.unwrap_or(Shard::WHOLE))?;
-        runner
-            .progress
-            .suspend(|| writeln!(io::stderr(), "modules: {new} measured, {} already on record", all - new))?;
+        bar.suspend(|| tell(format_args!("modules: {new} measured, {} already on record", all - new)));
     }
     if args.shard.is_some() {
         return Ok(ExitCode::SUCCESS);
     }
     let summary = runner.finish()?;
-    drop(runner);
-    summary.warnings().try_for_each(|warning| writeln!(io::stderr(), "warning: {warning}"))?;
+    drop(bar);
+    summary.warnings().for_each(|warning| tell(format_args!("warning: {warning}")));
     if let Some(name) = summary.unmeasured() {
-        return Err(format!(
-            "no module could be measured for `{name}`: each failed, or is for another architecture"
-        )
-        .into());
+        let cause = "each failed, or is for another architecture";
+        return Err(format!("no module could be measured for `{name}`: {cause}").into());
     }
     writeln!(io::stdout(), "{summary}The report is {}", folder.report().display())?;
     Ok(ExitCode::SUCCESS)

@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use eqfold::fuzz::{Batch, Fuzzer};
 use eqfold::prove::Solver;
 use eqfold::rules::RuleSet;
-use eqfold::{Effort, Optimizer, Options};
-use indicatif::ProgressBar;
+use eqfold::{Effort, Optimizer, Options, Progress};
 use rayon::prelude::*;
 
+use super::progress::Bar;
 use super::{Error, Outcome};
 
 /// Functions in one module.
@@ -51,8 +51,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let rules = RuleSet::with_files(&args.rules)?;
     let optimizer = Optimizer::standard(rules, Options { effort: args.effort, ..Options::default() })?;
-    let mut fuzzer = Fuzzer::new(&optimizer);
-    fuzzer.solver = args.verify.then(Solver::default);
+    let fuzzer = Fuzzer::new(&optimizer, args.verify.then(Solver::default))?;
     let threads = super::thread_pool(args.jobs)?;
     // A panic in the optimizer is a finding, which shrinking repeats many times.
     let hook = panic::take_hook();
@@ -62,20 +61,22 @@ pub fn run(args: Args) -> Outcome {
         }
     }));
 
-    let bar = ProgressBar::new(args.count);
     let (mut tried, mut changed, mut compared, mut faults) = (0, 0, 0, 0);
-    let mut numbers = 0..args.count.div_ceil(BATCH_SIZE);
+    let (mut numbers, bar) = (0..args.count.div_ceil(BATCH_SIZE), Bar::new());
+    bar.start("fuzzing modules", numbers.end as usize);
     while !numbers.is_empty() && faults < args.faults.get() {
         let size = |number| BATCH_SIZE.min(args.count - number * BATCH_SIZE);
         let batch = |&number: &u64| fuzzer.batch(u64::from(args.seed) << 32 ^ number, size(number) as usize);
         let wave: Vec<u64> = numbers.by_ref().take(WAVE_SIZE).collect();
-        let batches: Vec<Batch> = threads.install(|| wave.par_iter().map(batch).collect());
+        let batches: Vec<Batch> = threads
+            .install(|| wave.par_iter().map(batch).inspect(|_| bar.step()).collect::<Result<_, _>>())?;
         for (number, batch) in wave.into_iter().zip(batches) {
             (tried, changed, compared) =
                 (tried + size(number), changed + batch.changed, compared + batch.compared);
             match batch.finding {
-                Some(finding) if faults < args.faults.get() => {
+                Some(mut finding) if faults < args.faults.get() => {
                     faults += 1;
+                    finding.options.extend(rule_options(&args.rules));
                     bar.suspend(|| writeln!(io::stdout(), "{finding}"))?;
                     save(&args, &format!("fault-{number}.ll"), &finding.to_string())?;
                 }
@@ -83,9 +84,8 @@ pub fn run(args: Args) -> Outcome {
                 None => save(&args, &format!("sample-{number}.ll"), &batch.sample)?,
             }
         }
-        bar.set_position(tried);
     }
-    bar.finish_and_clear();
+    drop(bar);
     writeln!(
         io::stdout(),
         "; {tried} functions, {changed} changed, {compared} of those compared, {faults} faulty"
@@ -95,6 +95,11 @@ pub fn run(args: Args) -> Outcome {
 
 fn save(args: &Args, name: &str, text: &str) -> Result<(), Error> {
     let Some(folder) = &args.save else { return Ok(()) };
-    let written = fs::create_dir_all(folder).and_then(|()| fs::write(folder.join(name), text));
-    Ok(written.map_err(|cause| format!("cannot write to {}: {cause}", folder.display()))?)
+    super::write_in(folder, || fs::write(folder.join(name), text))
+}
+
+/// What `eqfold opt` needs to use these rules as the fuzzer did.
+fn rule_options(paths: &[PathBuf]) -> impl Iterator<Item = String> {
+    let options = paths.iter().map(|path| format!(" --rules {path:?}"));
+    options.chain((!paths.is_empty()).then(|| " --unchecked".to_owned()))
 }

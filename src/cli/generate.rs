@@ -19,9 +19,9 @@ pub enum Args {
 
 pub fn run(args: Args) -> Outcome {
     match args {
-        Args::Manual { folder } => std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-            .map_err(|cause| format!("cannot write to {}: {cause}", folder.display()))?,
+        Args::Manual { folder } => {
+            super::write_in(&folder, || clap_mangen::generate_to(Cli::command(), &folder))?
+        }
         Args::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "eqfold", &mut script);

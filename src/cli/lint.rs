@@ -1,22 +1,15 @@
 //! `eqfold lint`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use eqfold::inspect::lint;
-use eqfold::rules::RuleSet;
 
 use super::Outcome;
+use super::rules::Files;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Rule files or folders [default: the built-in rules]
-    paths: Vec<PathBuf>,
-}
-
-pub fn run(Args { paths }: Args) -> Outcome {
-    let rules = RuleSet::with_files(&paths)?;
-    let findings = lint(&rules, |source| paths.is_empty() || !rules.sources[source].built_in);
+pub fn run(files: Files) -> Outcome {
+    let rules = files.load()?;
+    let findings = lint(&rules, |source| rules.is_in_focus(source));
     let mut out = io::stdout().lock();
     findings.iter().try_for_each(|finding| writeln!(out, "{}\n", finding.render(&rules.sources)))?;
     writeln!(out, "{} rules need a look", findings.len())?;

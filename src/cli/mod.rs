@@ -22,16 +22,19 @@ mod generate;
 mod lint;
 #[cfg(feature = "llvm")]
 mod opt;
+mod progress;
 mod rules;
 mod simplify;
 mod test;
 #[cfg(feature = "llvm")]
 mod why_not;
 
+use std::fmt::Display;
 use std::io::{self, Write};
-use std::panic;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
+use std::{fs, panic};
 
 use clap::{Parser, Subcommand};
 
@@ -62,7 +65,7 @@ enum Command {
     /// Prove rules exact or refining, as they claim
     Check(check::Args),
     /// Run the tests in rule files
-    Test(test::Args),
+    Test(rules::Files),
     /// Show the rules, facts and guards behind each change to a module
     #[cfg(feature = "llvm")]
     Explain(opt::Input),
@@ -72,7 +75,7 @@ enum Command {
     /// List the rules, or show some
     Rules(rules::Args),
     /// Find rules that repeat, follow from others, or feed a blow-up
-    Lint(lint::Args),
+    Lint(rules::Files),
     /// Lay out rule files in the standard way
     Fmt(fmt::Args),
     /// Find and prove new rules in real code
@@ -111,20 +114,21 @@ impl Command {
             #[cfg(feature = "llvm")]
             Command::Opt(args) => opt::run(args),
             Command::Simplify(args) => simplify::run(args),
+            Command::Check(args) => check::run(args),
+            Command::Test(files) => test::run(files),
             #[cfg(feature = "llvm")]
             Command::Explain(input) => explain::run(input),
             #[cfg(feature = "llvm")]
             Command::WhyNot(args) => why_not::run(args),
             Command::Rules(args) => rules::run(args),
-            Command::Lint(args) => lint::run(args),
+            Command::Lint(files) => lint::run(files),
             Command::Fmt(args) => fmt::run(args),
-            Command::Test(args) => test::run(args),
+            #[cfg(feature = "llvm")]
+            Command::Discover(args) => discover::run(args),
             #[cfg(feature = "llvm")]
             Command::Fuzz(args) => fuzz::run(args),
             #[cfg(feature = "llvm")]
             Command::Cost(args) => cost::run(args),
-            #[cfg(feature = "llvm")]
-            Command::Discover(args) => discover::run(args),
             Command::Calibrate(args) => calibrate::run(args),
             #[cfg(feature = "llvm")]
             Command::Experiment(args) => experiment::run(args),
@@ -136,7 +140,6 @@ impl Command {
             Command::Egraph(args) => egraph::run(args),
             Command::Doctor(args) => doctor::run(args),
             Command::Generate(args) => generate::run(args),
-            Command::Check(args) => check::run(args),
         }
     }
 }
@@ -176,6 +179,12 @@ fn write_file(path: &Path, text: &str) -> Result<(), Error> {
     Ok(written.map_err(|cause| format!("cannot write {}: {cause}", path.display()))?)
 }
 
+/// Makes `folder` if it is not there, and has `write` fill it.
+fn write_in(folder: &Path, write: impl FnOnce() -> io::Result<()>) -> Result<(), Error> {
+    let written = fs::create_dir_all(folder).and_then(|()| write());
+    Ok(written.map_err(|cause| format!("cannot write to {}: {cause}", folder.display()))?)
+}
+
 /// Writes to the file of `--output`, or to standard output if that is `-` or not given.
 fn write_output(path: Option<&Path>, text: &str) -> Result<(), Error> {
     match path.filter(|&path| path != "-") {
@@ -185,14 +194,17 @@ fn write_output(path: Option<&Path>, text: &str) -> Result<(), Error> {
 }
 
 /// Threads for `--jobs`, by default one for each core.
-fn thread_pool(jobs: Option<std::num::NonZeroUsize>) -> Result<rayon::ThreadPool, Error> {
+fn thread_pool(jobs: Option<NonZeroUsize>) -> Result<rayon::ThreadPool, Error> {
     Ok(rayon::ThreadPoolBuilder::new()
         .num_threads(jobs.map_or(0, usize::from).min(eqfold::MOST_JOBS))
         .build()?)
 }
 
+/// Writes a line to standard error. If that is closed, there is nobody to tell.
+fn tell(message: impl Display) {
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}
+
 fn complain(message: &str) {
-    let message = message.strip_prefix("error: ").unwrap_or(message).trim_end();
-    // With standard error closed there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "error: {message}");
+    tell(format_args!("error: {}", message.strip_prefix("error: ").unwrap_or(message).trim_end()));
 }

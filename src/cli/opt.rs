@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{fmt, thread};
+use std::thread;
 
 use eqfold::experiment::Watcher;
 use eqfold::llvm::{self, Config, Module, Session};
-use eqfold::rules::closest;
+use eqfold::rules::suggestion;
 
-use super::{Error, Outcome};
+use super::{Error, Outcome, tell};
 
 /// A module, and how to optimize it.
 #[derive(clap::Args)]
@@ -60,8 +60,7 @@ impl Input {
 fn warn_unless_defined(name: &str, module: &Module) {
     let defined = module.function_names();
     if !defined.iter().any(|known| known == name) {
-        let near = closest(name, defined.iter().map(String::as_str));
-        let hint = near.map(|near| format!("; did you mean `{}`?", near.escape_debug())).unwrap_or_default();
+        let hint = suggestion(name, defined.iter().map(String::as_str));
         tell(format_args!("warning: the module defines no function `{}`{hint}", name.escape_debug()));
     }
 }
@@ -108,15 +107,11 @@ pub(super) fn read_module(path: &Path, target: Option<&str>) -> Result<Module, l
     module
 }
 
+/// What is said when LLVM crashes. It may run in a signal handler, and so allocates nothing.
 pub(super) fn last_word(cause: &str) {
     let what = match IS_READING.load(Ordering::Relaxed) {
         true => "the input is damaged or nested too deeply, and stopped LLVM's reader",
         false => "the input is damaged, or this is an internal failure",
     };
     let _ = writeln!(io::stderr(), "error: {what}: {cause}");
-}
-
-pub(super) fn tell(message: impl fmt::Display) {
-    // With standard error closed there is nobody to tell.
-    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }

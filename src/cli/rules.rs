@@ -20,6 +20,20 @@ pub struct Args {
     rules: Vec<PathBuf>,
 }
 
+/// The rules that a tool for authors is to look at.
+#[derive(clap::Args)]
+pub struct Files {
+    /// Rule files or folders [default: the built-in rules]
+    paths: Vec<PathBuf>,
+}
+
+impl Files {
+    /// They come with the built-in rules, and [`RuleSet::is_in_focus`] tells them apart.
+    pub fn load(&self) -> Result<RuleSet, Error> {
+        Ok(RuleSet::with_files(&self.paths)?)
+    }
+}
+
 /// The place in `set.families` of the rule called `name`.
 pub fn find(set: &RuleSet, name: &str) -> Result<usize, Error> {
     let names = || set.families.iter().map(|family| family.name.as_str());

@@ -1,22 +1,15 @@
 //! `eqfold test`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use eqfold::rule_tests;
-use eqfold::rules::RuleSet;
 
 use super::Outcome;
+use super::rules::Files;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Rule files or folders [default: the built-in rules]
-    paths: Vec<PathBuf>,
-}
-
-pub fn run(Args { paths }: Args) -> Outcome {
-    let rules = RuleSet::with_files(&paths)?;
-    let report = rule_tests::run(&rules, |source| paths.is_empty() || !rules.sources[source].built_in)?;
+pub fn run(files: Files) -> Outcome {
+    let rules = files.load()?;
+    let report = rule_tests::run(&rules, |source| rules.is_in_focus(source))?;
     let mut out = io::stdout().lock();
     for failure in &report.failures {
         writeln!(out, "{}", failure.render(&rules.sources))?;

@@ -82,6 +82,10 @@ impl Space {
         expr.evaluate(&self.widths[case.widths], &case.symbols, &[])
     }
 
+    pub fn admits(&self, guards: &[Expr], case: &Case) -> bool {
+        guards.iter().all(|guard| self.evaluate(guard, case) == 1)
+    }
+
     /// Whether no symbol is all zeros or all ones, with which many a false rule holds.
     pub fn is_typical(&self, symbols: &[Expr], case: &Case) -> bool {
         let ones = |symbol: &Expr| low_bits(self.widths[case.widths].of(symbol.ty).width());

@@ -1,11 +1,13 @@
 //! One rewrite, cut down to the part of its region that it needs.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::expr::{Expr, Kind};
 use crate::extract::Solution;
-use crate::ir::{Flags, Node, Op, Term, Type};
+use crate::ir::{Flags, Id, Node, Op, Term, Type};
 use crate::prove::{Candidate, Prover, Refinement, SolverError, examine};
 use crate::region::{Input, Problem, Role};
 
@@ -50,12 +52,8 @@ impl Conjecture {
     /// With a property in place of each operation that is there only to provide it.
     pub fn with_properties(&self, prover: &mut Prover<'_>) -> Result<Conjecture, SolverError> {
         let mut cutter = Cutter { best: self.clone(), prover };
-        for part in self
-            .left
-            .parts(|part| part.op().is_some() && part.ty.is_int() && !part.ty.is_bool())
-            .iter()
-            .skip(1)
-        {
+        let parts = self.left.parts(|part| part.op().is_some() && part.ty.is_int() && !part.ty.is_bool());
+        for part in parts.iter().skip(1) {
             let (value, abstracted) = cutter.best.abstracted(part);
             for (property, condition) in properties(part).into_iter().zip(properties(&value)) {
                 let always = Conjecture {
@@ -89,6 +87,12 @@ impl Conjecture {
 
     pub fn is_lanewise(&self) -> bool {
         self.nodes().all(|node| node.op().is_none_or(Op::is_lanewise))
+    }
+
+    /// The types that could have other widths, narrowest first.
+    pub fn open_types(&self) -> Vec<Type> {
+        let types: BTreeSet<Type> = self.nodes().map(|node| node.ty).filter(|ty| !ty.is_bool()).collect();
+        types.into_iter().collect()
     }
 
     /// A rule holds for any number of lanes, so one lane can stand for all.
@@ -125,7 +129,7 @@ impl Conjecture {
     }
 
     /// `side` as a problem in which all operations are the root's own, with the node of each value.
-    fn pose(&self, side: &Expr, may_be_poison: bool) -> (Problem, FxHashMap<Expr, crate::ir::Id>) {
+    fn pose(&self, side: &Expr, may_be_poison: bool) -> (Problem, FxHashMap<Expr, Id>) {
         let (mut problem, mut known) = (Problem::default(), FxHashMap::default());
         for value in self.left.values() {
             let mut id = problem.term.push(Node::input(value.ty, problem.inputs.len()));
@@ -181,6 +185,7 @@ fn properties(value: &Expr) -> [Expr; 5] {
     comparisons.map(|(op, args)| Expr::apply(op, args))
 }
 
+/// Makes a conjecture smaller by each step that the solver still proves.
 struct Cutter<'p, 's> {
     best: Conjecture,
     prover: &'p mut Prover<'s>,
@@ -222,11 +227,8 @@ impl Cutter<'_, '_> {
     /// Takes off the operations that both sides have on top, as far as what is below holds alone.
     fn drop_context(&mut self) -> Result<(), SolverError> {
         let (mut left, mut right) = (self.best.left.clone(), self.best.right.clone());
-        let is_like = |a: &Expr, b: &Expr| {
-            a.mapped(&|node| node.without(Flags::all())) == b.mapped(&|node| node.without(Flags::all()))
-        };
         while left.op().is_some() && left.op() == right.op() {
-            let mut pairs = left.args().iter().zip(right.args()).filter(|(a, b)| !is_like(a, b));
+            let mut pairs = left.args().iter().zip(right.args()).filter(|(a, b)| a.plain() != b.plain());
             let Some((a, b)) = pairs.next().filter(|(a, b)| a.ty == b.ty) else { break };
             (left, right) = (a.clone(), b.clone());
             let below = Conjecture { left: left.clone(), right: right.clone(), ..self.best.clone() };
@@ -239,13 +241,13 @@ impl Cutter<'_, '_> {
 
     /// Those of the right side that the left does not have too, and then each that is not needed.
     fn drop_flags(&mut self) -> Result<(), SolverError> {
-        let plain = |side: &Expr| side.mapped(&|node| node.without(Flags::all()));
-        if self.best.map(plain) == self.best || self.accept(self.best.map(plain))? {
+        let plain = self.best.map(Expr::plain);
+        if plain == self.best || self.accept(plain)? {
             return Ok(());
         }
-        self.accept(Conjecture { right: plain(&self.best.right), ..self.best.clone() })?;
+        self.accept(Conjecture { right: self.best.right.plain(), ..self.best.clone() })?;
         // Users come first, so that each part is still there when its turn comes.
-        let mut parts = self.best.left.parts(|part| part.op().is_some());
+        let mut parts = self.best.left.applications();
         parts.sort_by_key(|part| std::cmp::Reverse(part.operations()));
         for mut part in parts {
             let Kind::Apply(_, flags, _) = part.kind else { continue };
@@ -261,12 +263,4 @@ impl Cutter<'_, '_> {
         }
         Ok(())
     }
-}
-
-/// The widths of a conjecture that could be others, narrowest first.
-pub fn open_types(conjecture: &Conjecture) -> Vec<Type> {
-    let mut types: Vec<Type> = conjecture.nodes().map(|node| node.ty).filter(|ty| !ty.is_bool()).collect();
-    types.sort();
-    types.dedup();
-    types
 }

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::ir::{Constant, Flags, Id, Node, Op, Term, Type, int_max, int_min, low_bits, to_signed};
 use crate::synthesis::column::{Cell, POISON, apply_to_cells};
-use crate::synthesis::operation;
 
 /// A number that depends on the widths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -137,6 +136,11 @@ impl Expr {
         self.parts(|node| matches!(node.kind, Kind::Value(_)))
     }
 
+    /// The distinct operations.
+    pub fn applications(&self) -> Vec<Expr> {
+        self.parts(|node| node.op().is_some())
+    }
+
     pub fn has_symbol(&self) -> bool {
         matches!(self.kind, Kind::Symbol(_)) || self.args().iter().any(Expr::has_symbol)
     }
@@ -171,6 +175,11 @@ impl Expr {
         self
     }
 
+    /// With no flag anywhere in it.
+    pub fn plain(&self) -> Expr {
+        self.mapped(&|node| node.without(Flags::all()))
+    }
+
     /// What a scalar is at `widths`, given its symbols and values by number.
     pub fn evaluate(&self, widths: &Widths, symbols: &[Cell], values: &[Cell]) -> Cell {
         let ty = widths.of(self.ty);
@@ -183,7 +192,11 @@ impl Expr {
                     *cell = (arg.evaluate(widths, symbols, values), widths.of(arg.ty));
                 }
                 let operand = cells[args.len().min(2) - 1].1;
-                return apply_to_cells(&operation(*op, ty).with_flags(*flags), operand, &cells[..args.len()]);
+                return apply_to_cells(
+                    &Node::bare(*op, ty).with_flags(*flags),
+                    operand,
+                    &cells[..args.len()],
+                );
             }
             Kind::Literal(lanes) => match lanes[0] {
                 Some(value) => value as u128,

@@ -6,9 +6,8 @@ use super::cases::{Case, Space, tuples};
 use super::conjecture::Conjecture;
 use super::expr::{Expr, Kind, Word};
 use crate::ir::Op::*;
-use crate::ir::{Flags, Op, Type};
+use crate::ir::{Flags, Node, Op, Type};
 use crate::synthesis::column::{Cell, POISON, apply_to_cells};
-use crate::synthesis::operation;
 
 /// The first few may also join two operations.
 const BINARY: [Op; 12] = [Xor, Add, Sub, And, Or, Shl, LShr, AShr, Mul, UDiv, SDiv, URem];
@@ -101,7 +100,7 @@ impl Vocabulary<'_> {
             terms.iter().filter(|term| term.1 == wanted).map(|term| term.0.clone()).collect();
         found.push(literal.clone());
         let mut join = |op: Op, (a, x): &Formula, (b, y): &Formula| {
-            if apply_to_cells(&operation(op, ty), ty, &[(*x, ty), (*y, ty)]) == wanted {
+            if apply_to_cells(&Node::bare(op, ty), ty, &[(*x, ty), (*y, ty)]) == wanted {
                 found.push(Expr::apply(op, [a, b]));
             }
         };
@@ -129,7 +128,7 @@ impl Vocabulary<'_> {
 
     /// `rule` with formulas for the literals of its right side, so that it holds in the most cases.
     pub fn fill(&self, rule: &Conjecture) -> Conjecture {
-        let kept = rule.left.parts(|part| part.op().is_some());
+        let kept = rule.left.applications();
         let fresh = rule
             .right
             .replaced(&|node| kept.contains(node).then_some(Expr { ty: node.ty, kind: Kind::Value(0) }));

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::cases::{Case, Space};
-use super::conjecture::{Conjecture, open_types};
+use super::conjecture::Conjecture;
 use super::expr::{Expr, Kind, Widths};
 use super::formulas::{Vocabulary, words};
-use super::print::{self, Style};
+use super::print;
 use crate::ir::{Op, Type};
 use crate::prove::{Checker, Prover, SolverError};
 use crate::rule_tests;
@@ -41,12 +41,12 @@ pub struct Generalizer<'a> {
 impl Generalizer<'_> {
     pub fn run(&self, found: &Conjecture) -> Result<Option<Draft>, SolverError> {
         let is_plain = found.is_lanewise() && found.nodes().all(|node| node.ty.is_int());
-        let types = open_types(found);
+        let types = found.open_types();
         let has_bytes = found.nodes().any(|node| node.op() == Some(Op::Bswap));
         let open = if is_plain && !has_bytes && types.len() <= MOST_OPEN_TYPES { &types[..] } else { &[] };
-        let mut starts = Vec::from_iter(is_plain.then(|| found.clone()));
+        let mut starts = Vec::new();
         if is_plain {
-            starts.insert(0, found.with_properties(&mut Prover::new(&self.checker.solver))?);
+            starts = vec![found.with_properties(&mut Prover::new(&self.checker.solver))?, found.clone()];
             starts.dedup();
         }
         for start in &starts {
@@ -89,7 +89,7 @@ impl Generalizer<'_> {
             None => named(node, open),
         };
         // What the right side keeps of the left stays the same on both.
-        let kept = start.left.parts(|part| part.op().is_some());
+        let kept = start.left.applications();
         let right = start.right.replaced(&|node| kept.contains(node).then(|| node.replaced(&general)));
         let rule = Conjecture { left: start.left.replaced(&general), right, ..start.clone() };
         let space = Space::new(&rule, literals, open);
@@ -104,15 +104,15 @@ impl Generalizer<'_> {
                 .collect::<Vec<_>>()
         });
         let good: Vec<&Case> = good.into_iter().filter(|case| space.is_typical(&symbols, case)).collect();
-        let lists = vocabulary.guards(&open_types(start), &good, &bad);
+        let lists = vocabulary.guards(&start.open_types(), &good, &bad);
         let formulas = rule.right.operations() - start.right.operations();
         let is_simple = |guards: &&Vec<Expr>| {
             guards.len() <= most_guards
                 && formulas + guards.iter().map(Expr::operations).sum::<usize>() <= MOST_OPERATIONS
         };
         for guards in lists.iter().filter(is_simple).take(MOST_TRIES) {
-            let is_admitted = |case: &&&Case| guards.iter().all(|guard| space.evaluate(guard, case) == 1);
-            let admitted: Vec<&Case> = good.iter().filter(is_admitted).copied().collect();
+            let admitted: Vec<&Case> =
+                good.iter().copied().filter(|case| space.admits(guards, case)).collect();
             let stopped = bad.first().map(|case| {
                 let widths = &space.widths[case.widths];
                 rule.map(|side| instantiate(side, widths, case))
@@ -143,7 +143,7 @@ impl Generalizer<'_> {
             format!("\n  :test (unchanged {})", print::example(&[&stopped.left], &stopped.given, &[]))
         });
         let draft = |relation, tests: &str| Draft {
-            claim: Style::claim(rule, relation, guards, open),
+            claim: print::claim(rule, relation, guards, open),
             tests: tests.into(),
         };
         let passes = |set: &RuleSet| {
@@ -152,12 +152,11 @@ impl Generalizer<'_> {
         };
         // The constants of the second test may be such that the rule fires in another way.
         let tests = unchanged.iter().map(|unchanged| gives.clone() + unchanged).chain([gives.clone()]);
-        let mut loaded =
-            tests.filter_map(|tests| Some((self.load(&[draft("=>", &tests).text("found")])?, tests)));
+        let mut loaded = tests.filter_map(|tests| Some((self.load(&draft("=>", &tests))?, tests)));
         let Some((set, tests)) = loaded.find(|(set, _)| passes(set)) else { return Ok(None) };
         let verdict = self.checker.check(&set.rules[0])?;
         if verdict.seems_exact
-            && let Some(exact) = self.load(&[draft("=", &tests).text("found")]).filter(passes)
+            && let Some(exact) = self.load(&draft("=", &tests)).filter(passes)
             && self.checker.check(&exact.rules[0])?.failure().is_none()
         {
             return Ok(Some(draft("=", &tests)));
@@ -165,9 +164,9 @@ impl Generalizer<'_> {
         Ok(verdict.failure().is_none().then(|| draft("=>", &tests)))
     }
 
-    /// These rules alone, if the language can express them.
-    pub fn load(&self, rules: &[String]) -> Option<RuleSet> {
-        let source = Source::new("discovered", &rules.concat());
+    /// This rule alone, if the language can express it.
+    pub fn load(&self, draft: &Draft) -> Option<RuleSet> {
+        let source = Source::new("discovered", &draft.text("found"));
         RuleSet::load(self.prelude.iter().cloned().chain([source]).collect()).ok()
     }
 }

@@ -6,14 +6,16 @@ use super::cases::Case;
 use super::expr::{Expr, Kind, Word};
 use super::formulas::{Vocabulary, merit};
 use crate::ir::Op::*;
-use crate::ir::{Op, Type};
+use crate::ir::{Node, Op, Type};
+use crate::synthesis::COMPARISONS;
 use crate::synthesis::column::{Cell, POISON, apply_to_cells};
-use crate::synthesis::operation;
 
 const MOST_GUARDS: usize = 3;
 /// Guards are chosen by so many of the cases in which the rule holds, and of those in which it fails.
 const GOOD_CASES: usize = 128;
 const BAD_CASES: usize = 640;
+/// So many times, the bad cases that slip through are added to those.
+const ROUNDS: usize = 3;
 /// The hundredths of the good cases that each guard of one attempt has to let in.
 const SHARES: [usize; 6] = [100, 90, 70, 50, 30, 10];
 
@@ -38,9 +40,7 @@ impl Vocabulary<'_> {
         let (good, mut chosen) = (spread(good, GOOD_CASES), spread(bad, BAD_CASES));
         // The widths with the fewest cases are those where most goes wrong.
         chosen.extend(bad.iter().rev().take(BAD_CASES / 8));
-        let lets_in =
-            |guards: &[Expr], case: &Case| guards.iter().all(|guard| self.space.evaluate(guard, case) == 1);
-        for _ in 0..3 {
+        for _ in 0..ROUNDS {
             let tests = self.tests(types, &good, &chosen);
             let mut lists: Vec<_> =
                 SHARES.iter().filter_map(|&share| cover(&tests, good.len(), share)).collect();
@@ -48,12 +48,14 @@ impl Vocabulary<'_> {
             lists.dedup();
             let lists = lists.into_iter().map(|(_, guards)| guards);
             let (tight, leaky): (Vec<_>, Vec<_>) =
-                lists.partition(|guards| !bad.iter().any(|case| lets_in(guards, case)));
+                lists.partition(|guards| !bad.iter().any(|case| self.space.admits(guards, case)));
             if !tight.is_empty() || leaky.is_empty() {
                 return tight;
             }
             chosen.extend(
-                leaky.iter().flat_map(|guards| bad.iter().filter(|case| lets_in(guards, case)).take(32)),
+                leaky
+                    .iter()
+                    .flat_map(|guards| bad.iter().filter(|case| self.space.admits(guards, case)).take(32)),
             );
         }
         Vec::new()
@@ -95,18 +97,14 @@ impl Vocabulary<'_> {
                     let operations = 1 + term.operations() + leaf.operations();
                     for (a, xs, b, ys) in [(term, cells, leaf, others), (leaf, others, term, cells)] {
                         let compare = |op: Op, at: usize| {
-                            apply_to_cells(
-                                &operation(op, Type::BOOL),
-                                widths[at],
-                                &[xs[at], ys[at]].map(|cell| (cell, widths[at])),
-                            )
+                            let args = [xs[at], ys[at]].map(|cell| (cell, widths[at]));
+                            apply_to_cells(&Node::bare(op, Type::BOOL), widths[at], &args)
                         };
-                        for op in [Eq, Ne, Ult, Ule, Slt, Sle] {
+                        for op in COMPARISONS {
                             add(&|at| compare(op, at) == 1, operations, &|| Expr::apply(op, [a, b]));
                         }
-                        let ([zero, ones], is_defined) = ([0, -1].map(|n| Expr::int(ty, n)), |at: usize| {
-                            xs[at] != POISON && ys[at] != POISON
-                        });
+                        let [zero, ones] = [0, -1].map(|number| Expr::int(ty, number));
+                        let is_defined = |at: usize| xs[at] != POISON && ys[at] != POISON;
                         let is_zero = |b: &Expr| Expr::apply(Eq, [&Expr::apply(And, [a, b]), &zero]);
                         if (a.has_symbol() || a.number() == Some(1)) && b.has_symbol() {
                             add(&|at| is_defined(at) && xs[at] & ys[at] == 0, operations, &|| is_zero(b));

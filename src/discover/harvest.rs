@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::cost::{CostModel, IrSize, Machine};
+use crate::cost::{CostModel, KeptModel};
 use crate::ir::{Id, Node, Op};
 use crate::region::{Input, Problem};
 use crate::synthesis::root_cost;
 
+/// One distinct region.
 pub struct Crop {
     pub problem: Problem,
     model: usize,
@@ -19,18 +20,14 @@ pub struct Crop {
 pub struct Harvest {
     crops: Vec<Crop>,
     places: FxHashMap<(Problem, usize), usize>,
-    /// `None` counts instructions.
-    models: Vec<Option<Machine>>,
+    models: Vec<KeptModel>,
 }
 
 impl Harvest {
     /// Takes in one region. `place` says where it is.
     pub fn add(&mut self, problem: &Problem, costs: &dyn CostModel, place: impl FnOnce() -> String) {
-        let key =
-            |machine: Option<&Machine>| machine.map(|machine| (machine.target.clone(), machine.objective));
-        let known = self.models.iter().position(|model| key(model.as_ref()) == key(costs.machine()));
-        let model = known.unwrap_or_else(|| {
-            self.models.push(costs.machine().cloned());
+        let model = self.models.iter().position(|model| model.is(costs)).unwrap_or_else(|| {
+            self.models.push(KeptModel::of(costs));
             self.models.len() - 1
         });
         let crops = &mut self.crops;
@@ -47,7 +44,7 @@ impl Harvest {
     }
 
     pub(super) fn costs(&self, crop: &Crop) -> &dyn CostModel {
-        self.models[crop.model].as_ref().map_or(&IrSize, |machine| machine as &dyn CostModel)
+        self.models[crop.model].get()
     }
 
     /// Those that cost most in all come first, since they have most to give.

@@ -9,6 +9,8 @@ mod guards;
 mod harvest;
 mod print;
 
+use std::cmp::Reverse;
+
 use conjecture::Conjecture;
 use generalize::{Draft, Generalizer};
 use harvest::Crop;
@@ -21,15 +23,9 @@ use crate::cost::{CostModel, units};
 use crate::prove::{Checker, Prover, SolverError};
 use crate::rules::Source;
 use crate::synthesis::{SYNTHESIS_DIGEST, Synthesizer, root_cost};
-use crate::{Optimizer, Options};
+use crate::{Optimizer, Options, Progress};
 
 const HEADER: &str = "; Rules that `eqfold discover` found and proved, those that save most first.\n";
-
-/// Hears how the work goes.
-pub trait Progress: Sync {
-    fn start(&self, stage: &str, steps: usize);
-    fn step(&self);
-}
 
 pub struct Discoverer<'a> {
     /// With the present rules. What they derive is not a discovery.
@@ -53,7 +49,6 @@ pub struct Discovery {
 }
 
 /// One rewrite, and what it is worth.
-#[derive(Clone)]
 struct Find<'h> {
     conjecture: Conjecture,
     costs: &'h dyn CostModel,
@@ -82,21 +77,22 @@ impl Discoverer<'_> {
     pub fn run(&self, harvest: &Harvest, top: usize) -> Result<Discovery, SolverError> {
         let crops: Vec<&Crop> = harvest.ranked().into_iter().take(top).collect();
         let finds = self.stage("searching regions", &crops, |crop| self.search(crop, harvest.costs(crop)))?;
-        let mut finds = merged(finds.into_iter().flatten().map(|find| (find.conjecture.clone(), find)));
+        let mut finds = merged(finds.into_iter().flatten());
         let rewrites = finds.len();
-        finds.retain(|(_, find)| !find.is_matched_by(self.optimizer));
+        finds.retain(|find| !find.is_matched_by(self.optimizer));
 
-        let is_prelude = |source: &&Source| source.file_name() == "prelude.rules";
-        let prelude: Vec<Source> = self.optimizer.rules.sources.iter().filter(is_prelude).cloned().collect();
+        let sources = self.optimizer.rules.sources.iter();
+        let prelude: Vec<Source> = sources.filter(|source| source.is_prelude()).cloned().collect();
         let generalizer = Generalizer { checker: self.checker, prelude: &prelude };
         let words: Vec<&str> = prelude.iter().map(|source| &*source.text).collect();
-        let drafts = self.stage("generalizing and proving rewrites", &finds, |(conjecture, _)| {
-            self.kept(&(conjecture, &words), || generalizer.run(conjecture))
-        })?;
+        let drafts =
+            self.stage("generalizing and proving rewrites", &finds, |Find { conjecture, .. }| {
+                self.cached(&(conjecture, &words), || generalizer.run(conjecture))
+            })?;
         let (derived, unproved) =
             (rewrites - finds.len(), drafts.iter().filter(|draft| draft.is_none()).count());
         let rules = select(
-            drafts.into_iter().zip(finds).filter_map(|(draft, (_, find))| Some((draft?, find))),
+            drafts.into_iter().zip(finds).filter_map(|(draft, find)| Some((draft?, find))),
             &generalizer,
         );
         Ok(Discovery { text: self.write(&rules), rules: rules.len(), rewrites, derived, unproved })
@@ -112,7 +108,7 @@ impl Discoverer<'_> {
         items.par_iter().with_max_len(1).map(|item| work(item).inspect(|_| self.progress.step())).collect()
     }
 
-    fn kept<T: serde::Serialize + serde::de::DeserializeOwned>(
+    fn cached<T: serde::Serialize + serde::de::DeserializeOwned>(
         &self,
         key: &dyn std::fmt::Debug,
         compute: impl FnOnce() -> Result<T, SolverError>,
@@ -126,7 +122,7 @@ impl Discoverer<'_> {
         let Some(solution) = self.synthesizer.improve(problem, costs, None)? else { return Ok(None) };
         let cut = || Conjecture::cut_from(problem, &solution, &mut Prover::new(&self.checker.solver));
         let saving = u64::from(solution.before - solution.after) * *count as u64;
-        let conjecture = self.kept(&(problem, &solution), cut)?;
+        let conjecture = self.cached(&(problem, &solution), cut)?;
         Ok(conjecture.map(|conjecture| Find { conjecture, costs, place, count: *count, saving }))
     }
 
@@ -147,18 +143,16 @@ impl Discoverer<'_> {
     }
 }
 
-/// One find for each key, those that save most first.
-fn merged<'h, K: std::hash::Hash + Eq + Clone>(
-    finds: impl Iterator<Item = (K, Find<'h>)>,
-) -> Vec<(K, Find<'h>)> {
-    let (mut all, mut places) = (Vec::<(K, Find<'h>)>::new(), FxHashMap::default());
-    for (key, find) in finds {
-        match *places.entry(key.clone()).or_insert(all.len()) {
-            place if place < all.len() => all[place].1.absorb(&find),
-            _ => all.push((key, find)),
+/// One find for each conjecture, those that save most first.
+fn merged<'h>(finds: impl Iterator<Item = Find<'h>>) -> Vec<Find<'h>> {
+    let (mut all, mut places) = (Vec::<Find<'h>>::new(), FxHashMap::default());
+    for find in finds {
+        match *places.entry(find.conjecture.clone()).or_insert(all.len()) {
+            place if place < all.len() => all[place].absorb(&find),
+            _ => all.push(find),
         }
     }
-    all.sort_by_key(|(_, find)| std::cmp::Reverse(find.saving));
+    all.sort_by_key(|find| Reverse(find.saving));
     all
 }
 
@@ -169,7 +163,7 @@ fn select<'h>(
 ) -> Vec<(Draft, Find<'h>)> {
     let mut drafts: Vec<_> = drafts.collect();
     drafts.sort_by_key(|(draft, find)| {
-        (find.conjecture.left.operations(), std::cmp::Reverse(draft.claim.matches('#').count()))
+        (find.conjecture.left.operations(), Reverse(draft.claim.matches('#').count()))
     });
     let mut kept: Vec<(Draft, Find<'h>, Optimizer)> = Vec::new();
     for (draft, find) in drafts {
@@ -179,13 +173,11 @@ fn select<'h>(
         {
             Some((_, other, _)) => other.absorb(&find),
             None => {
-                let alone = generalizer
-                    .load(&[draft.text("found")])
-                    .map(|set| Optimizer::new(set, Options::default()));
+                let alone = generalizer.load(&draft).map(|set| Optimizer::new(set, Options::default()));
                 kept.extend(alone.map(|alone| (draft, find, alone)));
             }
         }
     }
-    kept.sort_by_key(|(_, find, _)| std::cmp::Reverse(find.saving));
+    kept.sort_by_key(|(_, find, _)| Reverse(find.saving));
     kept.into_iter().map(|(draft, find, _)| (draft, find)).collect()
 }

@@ -12,7 +12,7 @@ const CONDITIONS: [&str; 3] = ["p", "q", "r"];
 const SYMBOLS: [&str; 4] = ["a", "b", "c", "d"];
 const TYPES: [&str; 3] = ["T", "U", "V"];
 
-pub struct Style<'a> {
+struct Style<'a> {
     sigil: char,
     /// The types that have variables.
     open: &'a [Type],
@@ -34,24 +34,24 @@ pub fn example(terms: &[&Expr], given: &[Expr], defined: &[Expr]) -> String {
     words.join(" ")
 }
 
-impl Style<'_> {
-    /// The sides of `rule` and its guards.
-    pub fn claim(rule: &Conjecture, relation: &str, guards: &[Expr], open: &[Type]) -> String {
-        let names_types = open.len() > 1
-            || guards.iter().any(|guard| !guard.has_symbol())
-            || rule.nodes().any(|node| node.op().is_some_and(Op::is_cast) && !node.ty.is_bool());
-        let mut style = Style { sigil: '?', open, names_types, seen: Vec::new() };
-        let [left, right] = [&rule.left, &rule.right].map(|side| style.spell(side, false));
-        let mut text = format!("{left} {relation} {right}");
-        for guard in guards.iter().chain(&rule.given) {
-            let _ = write!(text, "\n  :if {}", style.spell(guard, false));
-        }
-        for value in &rule.defined {
-            let _ = write!(text, "\n  :if (defined {})", style.spell(value, false));
-        }
-        text
+/// The sides of `rule` and its guards.
+pub fn claim(rule: &Conjecture, relation: &str, guards: &[Expr], open: &[Type]) -> String {
+    let names_types = open.len() > 1
+        || guards.iter().any(|guard| !guard.has_symbol())
+        || rule.nodes().any(|node| node.op().is_some_and(Op::is_cast) && !node.ty.is_bool());
+    let mut style = Style { sigil: '?', open, names_types, seen: Vec::new() };
+    let [left, right] = [&rule.left, &rule.right].map(|side| style.spell(side, false));
+    let mut text = format!("{left} {relation} {right}");
+    for guard in guards.iter().chain(&rule.given) {
+        let _ = write!(text, "\n  :if {}", style.spell(guard, false));
     }
+    for value in &rule.defined {
+        let _ = write!(text, "\n  :if (defined {})", style.spell(value, false));
+    }
+    text
+}
 
+impl Style<'_> {
     fn type_name(&self, ty: Type) -> String {
         self.open
             .iter()

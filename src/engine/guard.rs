@@ -102,7 +102,7 @@ impl Binding<'_> {
         }
         let arg = |position: usize| self.estimate(graph, pattern.args()[position]);
         let Some((op, flags)) = self.operation(id) else { return arg(0) };
-        let node = Node::new(op, ty, &[Id::default(); 3][..op.arity()]).with_flags(flags);
+        let node = Node::bare(op, ty).with_flags(flags);
         Some(match op.arity() {
             1 => combine(graph, node, [arg(0)?]),
             2 => combine(graph, node, [arg(0)?, arg(1)?]),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::tally::Watcher;
-use crate::cost::{CostModel, IrSize, Machine};
+use crate::cost::{CostModel, KeptModel};
 use crate::engine::{Outcome, Solver};
 use crate::extract::Solution;
 use crate::region::Problem;
@@ -45,18 +45,10 @@ impl Grouping {
 
 #[derive(Debug)]
 struct Solved {
-    /// `None` if IR instructions were counted.
-    machine: Option<Machine>,
+    costs: KeptModel,
     solution: Option<Arc<Solution>>,
     /// Places in `RuleSet::rules`.
     matched: Vec<u32>,
-}
-
-impl Solved {
-    fn is_priced_by(&self, costs: &dyn CostModel) -> bool {
-        let key = |machine: &Machine| (machine.target.clone(), machine.objective);
-        self.machine.as_ref().map(key) == costs.machine().map(key)
-    }
 }
 
 /// The regions of a module as they were solved with all rules.
@@ -65,7 +57,7 @@ pub struct Solutions(FxHashMap<Problem, Vec<Solved>>);
 
 impl Solutions {
     fn get(&self, problem: &Problem, costs: &dyn CostModel) -> Option<&Solved> {
-        self.0.get(problem)?.iter().find(|solved| solved.is_priced_by(costs))
+        self.0.get(problem)?.iter().find(|solved| solved.costs.is(costs))
     }
 }
 
@@ -92,7 +84,7 @@ impl Delegate for Recorder {
         let mut solutions = self.solutions.lock().unwrap_or_else(PoisonError::into_inner);
         if solutions.get(problem, costs).is_none() {
             solutions.0.entry(problem.clone()).or_default().push(Solved {
-                machine: costs.machine().cloned(),
+                costs: KeptModel::of(costs),
                 solution: outcome.solution.clone(),
                 matched: outcome.statistics.rules.keys().copied().collect(),
             });
@@ -134,8 +126,7 @@ impl Without {
             solution.map(|found| Solution { rules: Vec::new(), ..found.clone() })
         };
         self.touched().any(|(problem, solved)| {
-            let costs = solved.machine.as_ref().map_or(&IrSize as &dyn CostModel, |machine| machine);
-            let outcome = self.solve(optimizer.solver(costs), problem);
+            let outcome = self.solve(optimizer.solver(solved.costs.get()), problem);
             result(outcome.solution.as_deref()) != result(solved.solution.as_deref())
         })
     }

@@ -129,8 +129,8 @@ impl Comparison {
         let measures = sides.each_ref().map(|side| side.measures);
         self.score.count(measures[0].cost, measures[1].cost);
         self.totals.iter_mut().zip(measures).for_each(|(total, measures)| total.add(measures));
-        let change = measures[1].minus(measures[0]);
-        if change.cost.0 != 0 || change.size != 0 || change.cycles.is_some_and(|cycles| cycles.0 != 0) {
+        let Measures { cost, size, cycles } = measures[1].minus(measures[0]);
+        if [cost.0, size, cycles.unwrap_or_default().0] != [0; 3] {
             let rules = [0, 1].map(|side| {
                 let used = sides[side].changes.rules.iter();
                 let more = used.filter(|&(rule, uses)| sides[1 - side].changes.rules.get(rule) < Some(uses));
@@ -157,6 +157,9 @@ impl fmt::Display for Comparison {
             writeln!(f, "{} @{}: {}", module.escape_debug(), function.escape_debug(), change(*measures))?;
             for (side, rules) in ["A", "B"].iter().zip(rules).filter(|(_, rules)| !rules.is_empty()) {
                 writeln!(f, "    more in {side}: {}", rules.join(", "))?;
+            }
+            if rules.iter().all(Vec::is_empty) {
+                writeln!(f, "    no rule was used more on either side")?;
             }
         }
         if self.unpaired > 0 {

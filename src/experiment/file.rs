@@ -1,8 +1,6 @@
 //! An experiment file, as it is written.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +12,7 @@ use super::ablation::Grouping;
 use crate::cost::Objective;
 use crate::engine::Scheduler;
 use crate::extract::Extraction;
+use crate::input::read_text;
 use crate::rules::suggestion;
 use crate::{Budget, Effort};
 
@@ -28,7 +27,7 @@ pub struct File {
     pub corpus: Vec<PathBuf>,
     pub rule_files: Vec<PathBuf>,
     pub baselines: Vec<Baseline>,
-    pub llvm_passes: Option<String>,
+    pub llvm_passes: Option<Spanned<String>>,
     pub mca: bool,
     pub ablate: Option<Spanned<Grouping>>,
     pub keep_gain: Option<Spanned<f64>>,
@@ -72,6 +71,7 @@ pub struct Target {
 /// A `name`, an `effort`, and any fields of [`Budget`] that replace the effort's.
 pub type Limits = BTreeMap<Spanned<String>, Value>;
 
+/// The text of a file, for errors that give their line.
 pub struct Text<'a> {
     path: &'a Path,
     text: String,
@@ -79,15 +79,7 @@ pub struct Text<'a> {
 
 impl Text<'_> {
     pub fn read(path: &Path) -> Result<Text<'_>, Error> {
-        let read = |file: fs::File| io::read_to_string(file.take(LARGEST_FILE as u64 + 1));
-        let text = fs::File::open(path).and_then(read).map_err(Error::on("read", path))?;
-        if text.len() > LARGEST_FILE {
-            return Err(Error::Invalid(format!(
-                "{} is over 1 MiB, the limit for an experiment",
-                path.display()
-            )));
-        }
-        Ok(Text { path, text })
+        Ok(Text { path, text: read_text(path, LARGEST_FILE).map_err(Error::on("read", path))? })
     }
 
     pub fn parse(&self) -> Result<File, Error> {

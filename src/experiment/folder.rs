@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::manifest::Manifest;
 use super::record::Record;
-use super::{Error, Experiment, FORMAT_VERSION, plots, tables};
+use super::{Error, Experiment, FORMAT_VERSION, plots, print, tables};
 
 const MANIFEST: &str = "manifest.json";
 const RECORDS: &str = "records";
@@ -66,7 +66,8 @@ impl Folder {
         if !read_json::<serde_json::Value>(&self.file(MANIFEST))?["versions"]["eqfold"].is_string() {
             return Err(Error::Invalid(format!("{} is not eqfold's", self.file(MANIFEST).display())));
         }
-        let files = [SUMMARY, REPORT].into_iter().chain(tables::FILES).chain(plots::FILES);
+        let files =
+            [SUMMARY, REPORT].into_iter().chain(tables::FILES).chain(plots::FILES).chain(print::FILES);
         let removed = files
             .map(|name| fs::remove_file(self.file(name)))
             .chain([fs::remove_dir_all(self.file(RECORDS))]);
@@ -112,6 +113,11 @@ impl Folder {
 
     pub(super) fn file(&self, name: &str) -> PathBuf {
         self.path.join(name)
+    }
+
+    pub(super) fn write(&self, name: &str, text: &str) -> Result<(), Error> {
+        let path = self.file(name);
+        crate::write_whole(&path, text.as_bytes()).map_err(Error::on("write", &path))
     }
 
     pub fn report(&self) -> PathBuf {

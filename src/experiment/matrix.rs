@@ -1,15 +1,14 @@
-//! From a file to the list of its configurations and modules.
+//! From a file to the list of its configurations.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
-use walkdir::WalkDir;
 
-use super::Error;
 use super::ablation::Grouping;
 use super::file::{Baseline, File, Selection, Target, Text};
+use super::{Error, modules};
 use crate::cost::Table;
 use crate::rules::{RuleSet, suggestion};
 use crate::{Budget, Effort};
@@ -51,6 +50,11 @@ impl Configuration {
             Method::Greedy(setup) | Method::Saturation(setup) => Some(setup),
             Method::Unchanged | Method::Llvm { .. } => None,
         }
+    }
+
+    /// The places in `rules.families` of the rules that it does without.
+    pub fn left_out(&self, rules: &RuleSet) -> BTreeSet<usize> {
+        self.setup().map(|setup| setup.rules.left_out(rules)).unwrap_or_default()
     }
 
     pub fn saturates(&self) -> bool {
@@ -112,19 +116,10 @@ impl Experiment {
     }
 }
 
-/// The places in `rules.families` of the rule with this name, or else of those with this tag or file.
-fn named(rules: &RuleSet, word: &str) -> Vec<usize> {
-    match rules.families.iter().position(|family| family.name == word) {
-        Some(family) => vec![family],
-        None => (0..rules.families.len()).filter(|&family| rules.has_tag(family, word)).collect(),
-    }
-}
-
 impl Selection {
     /// The places in `rules.families` of the rules that are not selected.
-    pub fn left_out(&self, rules: &RuleSet) -> BTreeSet<usize> {
-        let all =
-            |words: &[String]| words.iter().flat_map(|word| named(rules, word)).collect::<BTreeSet<_>>();
+    fn left_out(&self, rules: &RuleSet) -> BTreeSet<usize> {
+        let all = |words: &[String]| words.iter().flat_map(|word| rules.named(word)).collect::<BTreeSet<_>>();
         let only = self.only.as_deref().map(all);
         let others = (0..rules.families.len())
             .filter(|family| only.as_ref().is_some_and(|only| !only.contains(family)));
@@ -134,7 +129,7 @@ impl Selection {
 
 fn check(file: &File, text: &Text<'_>, rules: &RuleSet) -> Result<(), Error> {
     let mut words = file.rules.iter().flat_map(|set| set.only.iter().flatten().chain(&set.without));
-    if let Some(word) = words.find(|word| named(rules, word.get_ref()).is_empty()) {
+    if let Some(word) = words.find(|word| rules.named(word.get_ref()).is_empty()) {
         let groups = [Grouping::Rule, Grouping::File, Grouping::Tag].map(|grouping| grouping.groups(rules));
         let hint =
             suggestion(word.get_ref(), groups.iter().flat_map(|groups| groups.keys()).map(String::as_str));
@@ -142,6 +137,9 @@ fn check(file: &File, text: &Text<'_>, rules: &RuleSet) -> Result<(), Error> {
     }
     if let Some(ablate) = file.ablate.as_ref().filter(|ablate| ablate.get_ref().groups(rules).is_empty()) {
         return Err(text.error(ablate.span(), "no rule has a tag"));
+    }
+    if let Some(passes) = file.llvm_passes.as_ref().filter(|_| !file.baselines.contains(&Baseline::Llvm)) {
+        return Err(text.error(passes.span(), "`llvm-passes` needs \"llvm\" in `baselines`"));
     }
     match &file.keep_gain {
         Some(share) if !(0.0..=1.0).contains(share.get_ref()) => {
@@ -184,9 +182,27 @@ fn configurations(file: &File, budgets: Vec<(String, Budget)>) -> Result<Vec<Con
         return Err(format!("the matrix has over {MOST_CONFIGURATIONS} configurations, which is the limit"));
     }
 
+    let methods = methods(file, &sets, &budgets);
+    let mut all: Vec<Configuration> = Vec::new();
+    for (target, (name, method)) in
+        targets.iter().flat_map(|target| methods.iter().map(move |method| (target, method)))
+    {
+        let name = label(Some(name), [(targets.len(), &target.name)]);
+        if name.contains(char::is_control) {
+            return Err(format!("the name `{}` has a control character", name.escape_debug()));
+        } else if all.iter().any(|other| other.name == name) {
+            return Err(format!("two configurations are named `{name}`"));
+        }
+        all.push(Configuration { name, target: target.clone(), method: method.clone() });
+    }
+    Ok(all)
+}
+
+/// What is measured for each target, by name: the baselines, and then the matrix.
+fn methods(file: &File, sets: &[Selection], budgets: &[(String, Budget)]) -> Vec<(String, Method)> {
     let mut methods = vec![("unchanged".to_owned(), Method::Unchanged)];
     if file.baselines.contains(&Baseline::Llvm) {
-        let passes = file.llvm_passes.as_deref().unwrap_or(LLVM_PASSES).into();
+        let passes = file.llvm_passes.as_ref().map_or(LLVM_PASSES, |passes| passes.get_ref()).into();
         methods.push(("llvm".into(), Method::Llvm { passes }));
     }
     for rules in sets.iter().filter(|_| file.baselines.contains(&Baseline::Greedy)) {
@@ -211,51 +227,5 @@ fn configurations(file: &File, budgets: Vec<(String, Budget)>) -> Result<Vec<Con
             }
         }
     }
-
-    let mut all: Vec<Configuration> = Vec::new();
-    for (target, (name, method)) in
-        targets.iter().flat_map(|target| methods.iter().map(move |method| (target, method)))
-    {
-        let name = label(Some(name), [(targets.len(), &target.name)]);
-        if name.contains(char::is_control) {
-            return Err(format!("the name `{}` has a control character", name.escape_debug()));
-        } else if all.iter().any(|other| other.name == name) {
-            return Err(format!("two configurations are named `{name}`"));
-        }
-        all.push(Configuration { name, target: target.clone(), method: method.clone() });
-    }
-    Ok(all)
-}
-
-/// A module's name is its path within the corpus, so that it is the same on every machine.
-pub fn modules(roots: &[PathBuf]) -> Result<Vec<(String, PathBuf)>, Error> {
-    let mut all = Vec::new();
-    for root in roots {
-        let (before, is_alone) = (all.len(), roots.len() == 1 && root.is_dir());
-        root.metadata().map_err(Error::on("read the corpus", root))?;
-        let start = root.parent().filter(|_| !is_alone).unwrap_or(root);
-        for entry in WalkDir::new(root).follow_links(true) {
-            // A broken link is a bad module like any other.
-            let path = match entry {
-                Ok(entry) => entry.into_path(),
-                Err(error) => match error.path().filter(|path| !path.exists()) {
-                    Some(path) => path.to_owned(),
-                    None => return Err(Error::on("read the corpus", root)(error)),
-                },
-            };
-            if !path.is_dir()
-                && (path == *root || path.extension().is_some_and(|end| end == "ll" || end == "bc"))
-            {
-                all.push((path.strip_prefix(start).unwrap_or(&path).display().to_string(), path));
-            }
-        }
-        if all.len() == before {
-            return Err(Error::Invalid(format!("the corpus {} has no .ll or .bc file", root.display())));
-        }
-    }
-    all.sort();
-    match all.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        Some(pair) => Err(Error::Invalid(format!("two modules of the corpus are named {}", pair[0].0))),
-        None => Ok(all),
-    }
+    methods
 }

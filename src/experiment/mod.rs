@@ -5,12 +5,14 @@
 
 mod ablation;
 mod compare;
+mod corpus;
 mod file;
 mod folder;
 mod html;
 mod manifest;
 mod matrix;
 mod plots;
+mod print;
 mod record;
 mod runner;
 mod subset;
@@ -23,8 +25,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use compare::{Comparison, Side, compare};
+pub use corpus::modules;
 pub use folder::Folder;
-pub use matrix::{Experiment, modules};
+pub use matrix::Experiment;
 pub use runner::{Runner, Shard};
 pub use summary::Summary;
 pub use tally::Watcher;

@@ -18,7 +18,6 @@ pub const FILES: [&str; 5] =
 const WIDTH: u32 = 560;
 const HEIGHT: u32 = 340;
 const ROW_HEIGHT: u32 = 24;
-const MOST_BARS: usize = 16;
 /// plotters makes text a fifth smaller than it is asked to.
 const FONT: (&str, u32) = ("sans-serif", 15);
 const LETTER_WIDTH: u32 = 7;
@@ -72,9 +71,10 @@ pub fn write(folder: &Folder, summary: &Summary) -> Result<Vec<Plot>, Error> {
     ];
     let mut plots = Vec::new();
     for (name, (title, drawing)) in FILES.into_iter().zip(drawings) {
-        let path = folder.file(name);
-        if let Some(svg) = drawing.map_err(std::io::Error::other).map_err(Error::on("draw", &path))? {
-            crate::write_whole(&path, svg.as_bytes()).map_err(Error::on("write", &path))?;
+        if let Some(svg) =
+            drawing.map_err(std::io::Error::other).map_err(Error::on("draw", &folder.file(name)))?
+        {
+            folder.write(name, &svg)?;
             plots.push(Plot { title, svg });
         }
     }
@@ -182,12 +182,7 @@ fn outcomes(all: &[&Totals], score: fn(&Totals) -> Score) -> Drawn<Option<String
 }
 
 fn ablation(totals: &Totals) -> Drawn<Option<String>> {
-    let mut effects: Vec<_> =
-        totals.ablation.iter().filter(|(_, effect)| effect.change.cost.0 != 0).collect();
-    effects.sort_by_key(|(_, effect)| -effect.change.cost.0.abs());
-    effects.truncate(MOST_BARS);
-    effects.sort_by_key(|(_, effect)| -effect.change.cost.0);
-    let rows = effects.iter().map(|(name, effect)| {
+    let rows = totals.greatest_effects().into_iter().map(|(name, effect)| {
         let change = f64::from(effect.change.cost);
         Bar { name, left: (-change).max(0.0), right: change.max(0.0), note: format!("{change:+.1}") }
     });

@@ -1,12 +1,10 @@
 //! Hands the modules of an experiment to workers, and makes the results from their records.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::str::FromStr;
 
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::file::Target;
@@ -14,9 +12,10 @@ use super::folder::{self, write_json};
 use super::matrix::Configuration;
 use super::record::{Record, Verdict};
 use super::worker::Task;
-use super::{Error, Experiment, FORMAT_VERSION, Folder, Summary, html, plots, tables};
+use super::{Error, Experiment, FORMAT_VERSION, Folder, Summary, html, plots, print, tables};
+use crate::Progress;
 
-/// Every so-manyth module.
+/// One in every `of` modules.
 #[derive(Clone, Copy, Debug)]
 pub struct Shard {
     /// From 1.
@@ -46,7 +45,7 @@ pub struct Runner<'a> {
     pub folder: &'a Folder,
     /// Makes the command of a process that calls [`super::serve`] on its standard streams.
     pub worker: &'a (dyn Fn() -> Command + Sync),
-    pub progress: ProgressBar,
+    pub progress: &'a dyn Progress,
 }
 
 impl Runner<'_> {
@@ -59,10 +58,10 @@ impl Runner<'_> {
         let size =
             |&module: &usize| self.experiment.modules[module].1.metadata().map_or(0, |file| file.len());
         missing.sort_by_cached_key(|module| std::cmp::Reverse(size(module)));
-        self.start("measuring".into(), all - missing.len(), all);
+        self.progress.start("measuring modules", missing.len());
         missing.iter().par_bridge().try_for_each(|&module| {
             write_json(&self.folder.record_path(module), &self.record(module)?)?;
-            self.progress.inc(1);
+            self.progress.step();
             Ok::<(), Error>(())
         })?;
         Ok((missing.len(), all))
@@ -76,16 +75,10 @@ impl Runner<'_> {
         }
         write_json(&self.folder.file(folder::SUMMARY), &summary)?;
         tables::write(self.folder, &summary)?;
+        print::write_latex(self.folder, &summary)?;
         let plots = plots::write(self.folder, &summary)?;
         html::write(self.folder, &summary, &plots)?;
         Ok(summary)
-    }
-
-    pub(super) fn start(&self, stage: String, done: usize, all: usize) {
-        self.progress.set_message(stage);
-        self.progress.set_length(all as u64);
-        self.progress.set_position(done as u64);
-        self.progress.reset_eta();
     }
 
     fn record(&self, module: usize) -> Result<Record, Error> {
@@ -116,7 +109,7 @@ impl Runner<'_> {
             target: Target { table, ..configuration.target.clone() },
             method: configuration.method.clone(),
             rule_files: rule_files.clone(),
-            left_out: configuration.setup().map_or_else(BTreeSet::new, |setup| setup.rules.left_out(rules)),
+            left_out: configuration.left_out(rules),
             mca: *mca,
             ablate: ablate.filter(|_| configuration.saturates()),
             counts: true,

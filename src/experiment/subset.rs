@@ -74,7 +74,7 @@ impl Runner<'_> {
         let cost = |kept: &[&str]| {
             let dropped = groups.iter().filter(|(name, _)| !kept.contains(&name.as_str()));
             let dropped: Vec<usize> = dropped.flat_map(|(_, families)| families).copied().collect();
-            self.cost_without(&dropped, index, &modules, format!("trying a subset of {}", kept.len()))
+            self.cost_without(&dropped, index, &modules, &format!("trying a subset of {}", kept.len()))
         };
         let (cost_with_none, cost_with_all) = (cost(&[])?, totals.measures.cost);
         let gain = cost_with_none - cost_with_all;
@@ -99,19 +99,19 @@ impl Runner<'_> {
         families: &[usize],
         index: usize,
         modules: &[usize],
-        stage: String,
+        stage: &str,
     ) -> Result<Amount, Error> {
         let path =
             self.folder.in_records(&format!("subset-{}", blake3::hash(format!("{families:?}").as_bytes())));
         if path.exists() {
             return read_json(&path);
         }
-        self.start(stage, 0, modules.len());
+        self.progress.start(stage, modules.len());
         let cost = |&module: &usize| {
             let configuration = &self.experiment.configurations[index];
             let mut task = Task { mca: false, counts: false, ..self.task(module, configuration) };
             task.left_out.extend(families);
-            self.progress.inc(1);
+            self.progress.step();
             match self.perform(&task)? {
                 Verdict::Failed(cause) => {
                     Err(Error::Invalid(format!("{} fails with a subset: {cause}", task.name)))

@@ -1,10 +1,11 @@
 //! The totals of each configuration over the corpus.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::Serialize;
 
+use super::manifest::Manifest;
+use super::matrix::Configuration;
 use super::record::{Amount, Measures, Run, Verdict};
 use super::subset::Subset;
 use super::tally::Tally;
@@ -13,6 +14,7 @@ use crate::rules::RuleSet;
 
 /// The rest are in the records and the tables.
 const MOST_FAILURES: usize = 100;
+const MOST_EFFECTS: usize = 16;
 
 /// Functions that got cheaper, stayed, and got dearer.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -60,6 +62,27 @@ pub struct Totals {
 }
 
 impl Totals {
+    /// Of no module yet, with an effect for each group that can be left out.
+    fn new(manifest: &Manifest, configuration: &Configuration, rules: &RuleSet) -> Totals {
+        let grouping = manifest.ablate.filter(|_| configuration.saturates());
+        let left_out = configuration.left_out(rules);
+        let groups = grouping.into_iter().flat_map(|grouping| grouping.groups(rules));
+        let present = groups.filter(|(_, families)| !families.is_subset(&left_out));
+        let change = Measures { cycles: manifest.mca.then(Amount::default), ..Measures::default() };
+        let ablation = present.map(|(name, _)| (name, Effect { change, ..Effect::default() })).collect();
+        Totals { name: configuration.name.clone(), ablation, ..Totals::default() }
+    }
+
+    /// The groups that change the model cost most when they are left out, the most valuable first.
+    pub fn greatest_effects(&self) -> Vec<(&String, &Effect)> {
+        let mut effects: Vec<_> =
+            self.ablation.iter().filter(|(_, effect)| effect.change.cost.0 != 0).collect();
+        effects.sort_by_key(|(_, effect)| -effect.change.cost.0.abs());
+        effects.truncate(MOST_EFFECTS);
+        effects.sort_by_key(|(_, effect)| -effect.change.cost.0);
+        effects
+    }
+
     fn add(&mut self, run: &Run, unchanged: &Run) {
         self.modules += 1;
         self.functions += run.functions.len() as u64;
@@ -95,7 +118,7 @@ pub struct Failure {
     pub error: String,
 }
 
-/// It displays as a table.
+/// It displays as tables.
 #[derive(Debug, Default, Serialize)]
 pub struct Summary {
     format: u32,
@@ -107,22 +130,10 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn new(folder: &Folder, rules: &RuleSet) -> Result<Summary, Error> {
-        let (manifest, mut summary) =
-            (&folder.manifest, Summary { format: FORMAT_VERSION, ..Summary::default() });
-        for configuration in &manifest.configurations {
-            let grouping = manifest.ablate.filter(|_| configuration.saturates());
-            let left_out = configuration.setup().map(|setup| setup.rules.left_out(rules)).unwrap_or_default();
-            let groups = grouping.into_iter().flat_map(|grouping| grouping.groups(rules));
-            let ablation = groups.filter(|(_, families)| !families.is_subset(&left_out));
-            let nothing = Measures { cycles: manifest.mca.then(Amount::default), ..Measures::default() };
-            let ablation =
-                ablation.map(|(name, _)| (name, Effect { change: nothing, ..Effect::default() })).collect();
-            summary.configurations.push(Totals {
-                name: configuration.name.clone(),
-                ablation,
-                ..Totals::default()
-            });
-        }
+        let manifest = &folder.manifest;
+        let configurations =
+            manifest.configurations.iter().map(|each| Totals::new(manifest, each, rules)).collect();
+        let mut summary = Summary { format: FORMAT_VERSION, configurations, ..Summary::default() };
         for record in folder.records() {
             let record = record?;
             for (index, (verdict, totals)) in record.runs.iter().zip(&mut summary.configurations).enumerate()
@@ -160,31 +171,5 @@ impl Summary {
     /// The name of a configuration under which no module could be measured.
     pub fn unmeasured(&self) -> Option<&str> {
         self.configurations.iter().find(|totals| totals.modules == 0).map(|totals| totals.name.as_str())
-    }
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.configurations.iter().map(|totals| totals.name.chars().count()).max().unwrap_or(0);
-        let has_cycles = self.configurations.iter().any(|totals| totals.cycles_gain.is_some());
-        let columns = |name: &str| format!("{name:>13}{:>8}{:>7}{:>7}", "gain", "wins", "losses");
-        let cycles = if has_cycles { columns("cycles") } else { String::new() };
-        writeln!(f, "{:width$}{}{cycles}{:>10}{:>9}", "", columns("cost"), "size", "seconds")?;
-        let cells = |amount: Amount, gain: f64, score: Score| {
-            format!("{amount:>13}{:>7.2}%{:>7}{:>7}", 100.0 * gain, score.wins, score.losses)
-        };
-        for Totals { name, measures, gain, cycles_gain, by_cost, by_cycles, seconds, .. } in
-            &self.configurations
-        {
-            let cycles = has_cycles
-                .then(|| cells(measures.cycles.unwrap_or_default(), cycles_gain.unwrap_or(0.0), *by_cycles));
-            let (cost, cycles) = (cells(measures.cost, *gain, *by_cost), cycles.unwrap_or_default());
-            writeln!(f, "{name:width$}{cost}{cycles}{:>10}{seconds:>9.2}", measures.size)?;
-        }
-        if let Some(Subset { groups, of, kept, .. }) = &self.subset {
-            let (count, names) = (groups.len(), groups.join(" "));
-            writeln!(f, "{count} of {of} keep {:.1}% of what the rules gain: {names}", 100.0 * kept)?;
-        }
-        Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! Generates modules, optimizes them, and judges each function that changed.
 
+use std::any::Any;
+use std::cell::Cell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -9,9 +11,10 @@ use fastrand::Rng;
 use super::generate::{self, DECLARATIONS, Seeds, Style};
 use super::interpret::{Judgement, Layout, Program, functions, judge};
 use super::shrink::shrink;
+use crate::inspect::with_sharing;
 use crate::ir::function::Function;
-use crate::llvm::{Module, Pass, Settings};
-use crate::prove::{Proof, Solver, verify};
+use crate::llvm::{self, Module, Pass, Settings};
+use crate::prove::{Proof, Solver, SolverError, verify};
 use crate::{Change, Optimizer};
 
 /// How many inputs each changed function is run on.
@@ -49,6 +52,18 @@ pub enum Fault {
     Fuzzer(String),
 }
 
+impl Fault {
+    fn of_fuzzer(error: impl fmt::Display) -> Fault {
+        Fault::Fuzzer(error.to_string())
+    }
+
+    fn of_panic(panic: Box<dyn Any + Send>) -> Fault {
+        let literal = panic.downcast_ref::<&str>().copied();
+        let message = literal.or_else(|| panic.downcast_ref::<String>().map(String::as_str));
+        Fault::Panic(message.unwrap_or("unknown cause").to_owned())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub fault: Fault,
@@ -79,8 +94,7 @@ pub struct Batch {
 }
 
 pub struct Fuzzer<'a> {
-    /// Also puts each region's rewrite to this solver, which sees what is rare at wide types.
-    pub solver: Option<Solver>,
+    solver: Option<Solver>,
     seeds: Seeds<'a>,
     optimizer: &'a Optimizer,
 }
@@ -92,15 +106,19 @@ struct Trial<'a> {
     optimizer: &'a Optimizer,
     settings: Settings,
     solver: Option<&'a Solver>,
+    /// Set when a solver fails, which is no finding.
+    trouble: Cell<Option<SolverError>>,
 }
 
 impl<'a> Fuzzer<'a> {
-    pub fn new(optimizer: &'a Optimizer) -> Fuzzer<'a> {
-        Fuzzer { solver: None, seeds: Seeds::new(&optimizer.rules), optimizer }
+    /// With a `solver` it also tries to refute each region's rewrite, and so sees what is rare at wide types.
+    pub fn new(optimizer: &'a Optimizer, solver: Option<Solver>) -> Result<Fuzzer<'a>, SolverError> {
+        solver.as_ref().map(Solver::version).transpose()?;
+        Ok(Fuzzer { solver, seeds: Seeds::new(&optimizer.rules), optimizer })
     }
 
     /// Tries `count` functions for one target. They depend only on `seed` and the rules.
-    pub fn batch(&self, seed: u64, count: usize) -> Batch {
+    pub fn batch(&self, seed: u64, count: usize) -> Result<Batch, SolverError> {
         let mut rng = Rng::with_seed(seed).fork();
         let (triple, layout) = TARGETS[rng.usize(..TARGETS.len())];
         let header =
@@ -115,6 +133,7 @@ impl<'a> Fuzzer<'a> {
             layout: Layout::of_module(&header),
             header,
             solver: self.solver.as_ref(),
+            trouble: Cell::new(None),
             optimizer: self.optimizer,
             settings: Settings { objective: ValueEnum::from_str(cost, false).ok(), ..Settings::default() },
         };
@@ -122,32 +141,41 @@ impl<'a> Fuzzer<'a> {
         let inputs: Vec<String> = (0..count)
             .map(|index| generate::function(&format!("f{index}"), &self.seeds, style, &mut rng))
             .collect();
-        trial.run(&inputs.concat(), INPUTS).unwrap_or_else(|fault| {
-            let is_alike = |other: &Fault| std::mem::discriminant(other) == std::mem::discriminant(&fault);
-            let fault_in = |function: &str, inputs| trial.run(function, inputs).err().filter(is_alike);
-            let culprit = inputs.iter().find(|function| fault_in(function, INPUTS).is_some()).cloned();
-            let input = match culprit {
-                Some(function) if matches!(fault, Fault::Fuzzer(_)) => function,
-                Some(function) => shrink(function, |smaller| fault_in(smaller, CAREFUL_INPUTS).is_some()),
-                None => inputs.concat(),
-            };
-            let fault = fault_in(&input, CAREFUL_INPUTS).unwrap_or(fault.clone());
+        let batch = trial.run(&inputs.concat(), INPUTS).unwrap_or_else(|fault| {
+            let (fault, input) = trial.isolate(fault, &inputs);
             let options =
                 format!("--cost {cost} --effort {:?}", self.optimizer.options.effort).to_lowercase();
-            Batch {
-                finding: Some(Finding { fault, input: trial.header.clone() + &input, options }),
-                ..Batch::default()
-            }
-        })
+            let finding = Finding { fault, input: trial.header.clone() + &input, options };
+            Batch { finding: Some(finding), ..Batch::default() }
+        });
+        trial.trouble.take().map_or(Ok(batch), Err)
     }
 }
 
 impl Trial<'_> {
+    /// The least code, out of `functions`, that has a fault like this one. With its own fault.
+    fn isolate(&self, fault: Fault, functions: &[String]) -> (Fault, String) {
+        let is_alike = |other: &Fault| std::mem::discriminant(other) == std::mem::discriminant(&fault);
+        let fault_in = |code: &str, inputs| self.run(code, inputs).err().filter(is_alike);
+        let code = match functions.iter().find(|function| fault_in(function, INPUTS).is_some()).cloned() {
+            Some(function) if matches!(fault, Fault::Fuzzer(_)) => function,
+            Some(function) => shrink(function, |smaller| fault_in(smaller, CAREFUL_INPUTS).is_some()),
+            None => functions.concat(),
+        };
+        (fault_in(&code, CAREFUL_INPUTS).unwrap_or(fault), code)
+    }
+
+    /// Keeps `error` for the end of the batch.
+    fn give_up(&self, error: SolverError) -> Fault {
+        let fault = Fault::of_fuzzer(&error);
+        self.trouble.set(Some(error));
+        fault
+    }
+
     /// The module as LLVM prints it, before and after.
     fn optimize(&self, functions: &str) -> Result<[String; 2], Fault> {
         let text = [self.header.as_bytes(), functions.as_bytes()].concat();
-        let mut module =
-            Module::parse("generated", text, None).map_err(|error| Fault::Fuzzer(error.to_string()))?;
+        let mut module = Module::parse("generated", text, None).map_err(Fault::of_fuzzer)?;
         let before = module.to_string();
         let mut proofs = Ok(());
         let prove = |_: &str, function: &Function, changes: &mut Vec<Change>| {
@@ -160,34 +188,28 @@ impl Trial<'_> {
             let pass = Pass::new(self.optimizer, &self.settings);
             if self.solver.is_some() { pass.with_filter(prove) } else { pass }.run(&mut module)
         }));
-        let message = |panic: Box<dyn std::any::Any + Send>| match panic.downcast::<String>() {
-            Ok(message) => *message,
-            Err(other) => other.downcast_ref::<&str>().copied().unwrap_or("unknown cause").to_owned(),
-        };
-        run.map_err(|panic| Fault::Panic(message(panic)))?
-            .map_err(|error| Fault::Fuzzer(error.to_string()))?;
+        run.map_err(Fault::of_panic)?.map_err(|error| match error {
+            llvm::Error::Synthesis(cause) => self.give_up(cause),
+            other => Fault::of_fuzzer(other),
+        })?;
         module.verify().map_err(Fault::InvalidOutput)?;
         proofs.map(|()| [before, module.to_string()])
     }
 
     fn prove(&self, function: &Function, change: &Change) -> Result<(), Fault> {
         let Some((solver, rewrite)) = self.solver.zip(change.rewrite.as_ref()) else { return Ok(()) };
-        if verify(function, change, solver).map_err(|error| Fault::Fuzzer(error.to_string()))?
-            != Proof::Refuted
-        {
+        if verify(function, change, solver).map_err(|error| self.give_up(error))? != Proof::Refuted {
             return Ok(());
         }
         let (term, root) = rewrite.solution.inlined(&rewrite.problem);
-        let [before, after] =
-            [rewrite.problem.root, root].map(|side| term.display(side, &|_| None).to_string());
+        let [before, after] = [rewrite.problem.root, root].map(|side| with_sharing(&term, side, &|_| None));
         Err(Fault::Refuted(format!("{before} becomes {after}")))
     }
 
     fn run(&self, text: &str, inputs: usize) -> Result<Batch, Fault> {
         let [before, after] = self.optimize(text)?;
         let mut batch = Batch { sample: self.header.clone(), ..Batch::default() };
-        let parse =
-            |text| Program::parse(text, self.layout).map_err(|error| Fault::Fuzzer(error.to_string()));
+        let parse = |text| Program::parse(text, self.layout).map_err(Fault::of_fuzzer);
         for ((before, after), text) in functions(&before).zip(functions(&after)).zip(functions(text)) {
             if before == after {
                 continue;

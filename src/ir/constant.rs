@@ -99,3 +99,7 @@ impl Constant {
         Constant::from_lanes(self.ty, self.lanes.iter().map(|lane| lane.or(Some(filler))))
     }
 }
+
+pub fn gcd(a: u128, b: u128) -> u128 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}

@@ -21,6 +21,11 @@ impl Node {
         Node { op, flags: Flags::NONE, ty, slots }
     }
 
+    /// An operation that awaits its operands.
+    pub fn bare(op: Op, ty: Type) -> Node {
+        Node::new(op, ty, &[Id::default(); 3][..op.arity()])
+    }
+
     pub fn input(ty: Type, number: usize) -> Node {
         Node::new(Op::Input, ty, &[]).with_number(number)
     }

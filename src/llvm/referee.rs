@@ -51,24 +51,10 @@ impl Session {
         tools.probe()?;
 
         let (bitcode, settings) = (module.to_bitcode(), Settings { limit: None, ..self.settings.clone() });
-        let (mut trials, mut changed_by) = (Vec::new(), Vec::<BTreeSet<usize>>::new());
+        let (mut trials, mut changed_by) = (Vec::new(), Vec::new());
         for optimizer in optimizers {
             let mut trial = Trial::new(&bitcode, &settings)?;
-            let (mut handles, mut seen) = (FxHashSet::default(), Report::default());
-            let observer = &mut |rewritten: &Rewritten<'_>| handles.extend([rewritten.snapshot.handle]);
-            self.optimize(
-                optimizer,
-                &settings,
-                (&mut trial.module, trial.functions.clone()),
-                &mut seen,
-                observer,
-            )?;
-            report.regions = report.regions.max(seen.regions);
-            report.held_back = report.held_back.max(seen.held_back);
-            report.failed.extend(seen.failed);
-            changed_by.push(
-                (0..functions.len()).filter(|&place| handles.contains(&trial.functions[place])).collect(),
-            );
+            changed_by.push(self.rehearse(optimizer, &settings, &mut trial, report)?);
             trials.push(trial);
         }
         let mut changed: BTreeSet<usize> = changed_by.iter().flatten().copied().collect();
@@ -116,6 +102,29 @@ impl Session {
             }
         }
         Ok(rulings)
+    }
+
+    /// Optimizes `trial`, and gives the places of the functions that changed. `report` gets no rewrites.
+    fn rehearse(
+        &self,
+        optimizer: &Optimizer,
+        settings: &Settings,
+        trial: &mut Trial,
+        report: &mut Report,
+    ) -> Result<BTreeSet<usize>, Error> {
+        let (mut changed, mut seen) = (FxHashSet::default(), Report::default());
+        let observer = &mut |rewritten: &Rewritten<'_>| changed.extend([rewritten.snapshot.handle]);
+        self.optimize(
+            optimizer,
+            settings,
+            (&mut trial.module, trial.functions.clone()),
+            &mut seen,
+            observer,
+        )?;
+        report.regions = report.regions.max(seen.regions);
+        report.held_back = report.held_back.max(seen.held_back);
+        report.failed.extend(seen.failed);
+        Ok((0..trial.functions.len()).filter(|&place| changed.contains(&trial.functions[place])).collect())
     }
 }
 

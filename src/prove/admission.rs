@@ -3,7 +3,7 @@
 use rayon::ThreadPool;
 
 use super::{Checker, SolverError};
-use crate::rules::{Rule, RuleSet};
+use crate::rules::RuleSet;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unproved {
@@ -15,8 +15,7 @@ pub enum Unproved {
 
 /// Fails unless every rule that is not built in may be used.
 pub fn require_proofs(set: &RuleSet, pool: Option<&ThreadPool>) -> Result<(), Unproved> {
-    let span = |rule: &Rule| set.families[rule.family].span;
-    let rules: Vec<_> = set.rules.iter().filter(|rule| !set.source(span(rule)).built_in).collect();
+    let rules: Vec<_> = set.rules.iter().filter(|rule| !set.is_built_in(rule)).collect();
     if rules.is_empty() {
         return Ok(());
     }
@@ -25,12 +24,7 @@ pub fn require_proofs(set: &RuleSet, pool: Option<&ThreadPool>) -> Result<(), Un
         Some(pool) => pool.install(|| checker.check_all(&rules, || {}))?,
         None => rules.iter().map(|rule| checker.check(rule)).collect::<Result<_, _>>()?,
     };
-    for (rule, verdict) in rules.into_iter().zip(verdicts) {
-        if let Some(failure) = verdict.failure() {
-            let lines = verdict.counterexample.iter().flat_map(|counterexample| counterexample.text.lines());
-            let heading = format!("{}: `{}` {failure}", set.place(span(rule)), set.name(rule));
-            return Err(Unproved::Rule(lines.fold(heading, |text, line| text + "\n    " + line)));
-        }
-    }
-    Ok(())
+    let failure =
+        rules.into_iter().zip(verdicts).find_map(|(rule, verdict)| verdict.describe_failure(set, rule));
+    failure.map_or(Ok(()), |text| Err(Unproved::Rule(text)))
 }

@@ -1,5 +1,7 @@
 //! Checking many rules, with verdicts kept on disk.
 
+use std::process::Command;
+
 use rayon::prelude::*;
 
 use super::logic::{Solver, SolverError};
@@ -9,6 +11,18 @@ use crate::rules::Rule;
 
 /// A digest of the code that verdicts depend on, from the build script.
 const PROVER_DIGEST: &str = env!("PROVER_DIGEST");
+
+impl Solver {
+    /// What it says of itself. This fails if it cannot be run.
+    pub fn version(&self) -> Result<String, SolverError> {
+        let output = Command::new(&self.0).arg("--version").output();
+        let output = output.map_err(|cause| SolverError::Start { program: self.0.clone(), cause })?;
+        match output.status.success() {
+            true => Ok(String::from_utf8_lossy(&output.stdout).trim_end().to_owned()),
+            false => Err(SolverError::Reply(format!("{} for --version", output.status))),
+        }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Checker {

@@ -1,5 +1,6 @@
 //! Proofs: that rules hold, and that single rewrites do.
 
+mod account;
 mod admission;
 mod checker;
 pub mod llvm_text;
@@ -7,6 +8,7 @@ mod logic;
 mod rewrite;
 mod rule;
 
+pub use account::heading;
 pub use admission::{Unproved, require_proofs};
 pub use checker::Checker;
 pub use logic::{Prover, Solver, SolverError, interesting_bits};

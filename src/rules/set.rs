@@ -11,8 +11,6 @@ use super::source::{Diagnostic, Error, Mistakes, Source, Span};
 use super::syntax::{self, Form};
 use super::tree::Tree;
 
-/// The file whose abbreviations every other file sees.
-const PRELUDE: &str = "prelude.rules";
 const DECLARATIONS: [&str; 5] = ["rule", "define", "class", "test", "permute"];
 
 pub(super) fn check_is_declaration(form: &Form) -> Result<(), Diagnostic> {
@@ -113,6 +111,19 @@ impl RuleSet {
         family.tags.iter().any(|own| own == tag) || file == tag || file.strip_suffix(".rules") == Some(tag)
     }
 
+    /// The places in `families` of the rule with this name, or else of those with this tag.
+    pub fn named(&self, word: &str) -> Vec<usize> {
+        match self.families.iter().position(|family| family.name == word) {
+            Some(family) => vec![family],
+            None => (0..self.families.len()).filter(|&family| self.has_tag(family, word)).collect(),
+        }
+    }
+
+    /// Whether an author's tools look at source number `source`: at the user's own, or at all if there are none.
+    pub fn is_in_focus(&self, source: usize) -> bool {
+        !self.sources[source].built_in || self.sources.iter().all(|source| source.built_in)
+    }
+
     pub fn source(&self, span: Span) -> &Source {
         &self.sources[span.source as usize]
     }
@@ -127,14 +138,14 @@ impl RuleSet {
     }
 
     fn prelude(&self, errors: &mut Vec<Diagnostic>) -> Scope {
-        let source = self.sources.iter().position(|source| source.file_name() == PRELUDE);
+        let source = self.sources.iter().position(Source::is_prelude);
         source.map(|source| self.read(source, &Scope::default(), errors).0).unwrap_or_default()
     }
 
     /// A file's abbreviations, and its other forms.
     fn read(&self, source: usize, prelude: &Scope, errors: &mut Vec<Diagnostic>) -> (Scope, Vec<Form>) {
         let file = &self.sources[source];
-        let mut scope = if file.file_name() == PRELUDE { Scope::default() } else { prelude.clone() };
+        let mut scope = if file.is_prelude() { Scope::default() } else { prelude.clone() };
         let mut forms = syntax::read(&file.text, source as u32, errors);
         forms.retain(|form| {
             let outcome = match form.call() {

@@ -8,8 +8,12 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
+use crate::input::read_text;
+
 /// The ending of a rule file's name.
 pub const EXTENSION: &str = "rules";
+/// The file whose abbreviations every other file sees.
+const PRELUDE: &str = "prelude.rules";
 /// The largest rule file that is read.
 pub const MAX_BYTES: usize = 4 << 20;
 /// More errors than this are counted, not shown.
@@ -43,7 +47,7 @@ impl Source {
         if files.is_empty() {
             return Err(Error::EmptyFolder(path.to_owned()));
         }
-        let read = |file: &PathBuf| match std::fs::read_to_string(file) {
+        let read = |file: &PathBuf| match read_text(file, MAX_BYTES) {
             Ok(text) => Ok(Source::new(file.display().to_string(), &text)),
             Err(cause) => Err(unreadable(file, cause)),
         };
@@ -53,6 +57,10 @@ impl Source {
     /// The name without folders, by which a user's file replaces a built-in one.
     pub fn file_name(&self) -> &str {
         Path::new(&self.path).file_name().and_then(|name| name.to_str()).unwrap_or(&self.path)
+    }
+
+    pub fn is_prelude(&self) -> bool {
+        self.file_name() == PRELUDE
     }
 
     /// The line that `span` starts on, from 1.
@@ -117,6 +125,11 @@ pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     nearest.filter(|&(distance, _)| distance <= word.len().div_ceil(3)).map(|(_, name)| name)
 }
 
+/// The end of a message about a `word` that is not one of `known`.
+pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    closest(word, known).map(|name| format!("; did you mean `{}`?", name.escape_debug())).unwrap_or_default()
+}
+
 /// Every mistake found in some text, rendered. Each starts with `error:`.
 #[derive(Clone, Debug)]
 pub struct Mistakes {
@@ -151,9 +164,4 @@ pub enum Error {
     EmptyFolder(PathBuf),
     #[error("{0}")]
     Mistakes(Mistakes),
-}
-
-/// The end of a message about a `word` that is not one of `known`.
-pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    closest(word, known).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }

@@ -10,6 +10,7 @@ use super::search::{Reach, Search};
 use super::workshop::{Workshop, root_cost, unit_cost};
 use crate::cost::{Cost, CostModel, IrSize};
 use crate::extract::{Choices, Solution, Source};
+use crate::ir::eval::Value;
 use crate::ir::{Id, Op};
 use crate::prove::{Candidate, Prover, Refinement, Solver, SolverError, examine};
 use crate::region::{Problem, Role};
@@ -79,10 +80,10 @@ impl<'a> Attempt<'a> {
         solver: &'a Solver,
     ) -> Option<Attempt<'a>> {
         let has_vectors = problem.term.nodes().iter().any(|node| node.ty.is_vector());
-        let guide = if has_vectors || costs.counts_ir() { costs } else { &IrSize };
+        let trusts_costs = has_vectors || costs.counts_ir();
+        let guide = if trusts_costs { costs } else { &IrSize };
         let bar = below(rival.unwrap_or_else(|| root_cost(problem, costs)), costs);
-        let room =
-            if has_vectors || costs.counts_ir() { bar } else { below(root_cost(problem, guide), guide) };
+        let room = if trusts_costs { bar } else { below(root_cost(problem, guide), guide) };
         // Code generators fold the parts of an address themselves.
         let is_address = problem.term.iter().all(|(id, node)| {
             problem.role(id) != Role::Owned || matches!(node.op, Op::PtrAdd | Op::Gep | Op::Hedge)
@@ -93,6 +94,8 @@ impl<'a> Attempt<'a> {
         let is_worthy =
             room.min(bar) >= 0 && (costs.counts_ir() || !is_address) && fits && size(problem) <= LARGEST_TEST;
         let thrift = if costs.counts_ir() { 1 } else { THRIFT };
+        let steps =
+            || MOST_STEPS.min(STEPS_PER_UNIT * (1 + (room / unit_cost(guide, problem.place)) as usize));
         is_worthy.then(|| Attempt {
             problem,
             costs,
@@ -101,9 +104,7 @@ impl<'a> Attempt<'a> {
             guide,
             room,
             bar,
-            steps_left: MOST_STEPS
-                .min(STEPS_PER_UNIT * (1 + (room / unit_cost(guide, problem.place)) as usize))
-                / thrift,
+            steps_left: steps() / thrift,
             solver_limit: SOLVER_LIMIT / thrift as u64,
             questions_left: MOST_QUESTIONS,
             best: None,
@@ -138,14 +139,14 @@ impl<'a> Attempt<'a> {
         let rows = self.samples.choose((if has_conditions { 48 } else { 24 } / lanes).max(6));
         let (is_blind, mut shop) = (rows.is_empty(), Workshop::new(problem, self.guide, &rows));
         let goal = Goal::new(&shop.columns[usize::from(problem.root)]);
-        let (mut bank, mut is_filled) = (Bank::new(&mut shop).fill(&mut shop, -1, 0), false);
+        let (mut bank, mut is_filled) = (Bank::of_values(&mut shop), false);
         let mut has_new_tests = false;
         while !has_new_tests && *stage < STAGES.len() && self.room >= 0 {
             if STAGES[*stage] != Stage::Bypass && !std::mem::replace(&mut is_filled, true) {
                 if is_blind || self.room < shop.cast.max(shop.unit / 4) {
                     break;
                 }
-                bank = Bank::new(&mut shop).fill(&mut shop, self.room, self.steps_left / 3);
+                bank = Bank::of_operations(&mut shop, self.room, self.steps_left / 3);
             }
             // Each stage leaves something to the next.
             let steps = shop.steps.midpoint(self.steps_left);
@@ -195,12 +196,8 @@ impl<'a> Attempt<'a> {
             }
             self.questions_left -= 1;
             let Solution { term, frozen, rewired, .. } = solution.clone();
-            match examine(
-                self.problem,
-                &Candidate { term, frozen, rewired },
-                &mut self.prover,
-                self.solver_limit,
-            )? {
+            let candidate = Candidate { term, frozen, rewired };
+            match examine(self.problem, &candidate, &mut self.prover, self.solver_limit)? {
                 Refinement::Holds => {
                     return Ok(Verdict::Proved(Solution { is_synthesized: true, ..solution }));
                 }
@@ -210,15 +207,8 @@ impl<'a> Attempt<'a> {
                     return Ok(Verdict::Abandoned);
                 }
                 Refinement::Fails(inputs) => {
-                    let is_poison = |id: &Id| {
-                        self.problem.input(*id).is_some()
-                            && inputs[self.problem.term[*id].number()]
-                                .lanes
-                                .iter()
-                                .any(|lane| lane.poison.value == 1)
-                    };
-                    let poisoned = (0..self.problem.term.len()).map(Id::from).filter(is_poison);
-                    let new: Vec<Id> = poisoned.filter(|id| !unpoisoned.contains(id)).collect();
+                    let mut new = poisoned(self.problem, &inputs);
+                    new.retain(|id| !unpoisoned.contains(id));
                     if new.is_empty() {
                         let is_test = self.samples.add_killer(inputs) && self.samples.refute(&solution);
                         self.samples.grow(self.trials() / 4);
@@ -229,6 +219,13 @@ impl<'a> Attempt<'a> {
             }
         }
     }
+}
+
+/// The nodes of the inputs that have a poison lane in `values`.
+fn poisoned(problem: &Problem, values: &[Value]) -> Vec<Id> {
+    let inputs = problem.term.iter().filter(|&(id, _)| problem.input(id).is_some());
+    let has_poison = |number: usize| values[number].lanes.iter().any(|lane| lane.poison.value == 1);
+    inputs.filter(|(_, node)| has_poison(node.number())).map(|(id, _)| id).collect()
 }
 
 /// The most that saves enough over `cost`.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::column::Column;
-use super::workshop::{Piece, Workshop, operation};
+use super::workshop::{Piece, Workshop};
 use crate::ir::Op::*;
 use crate::ir::{Constant, Flags, Id, Node, Op, Type, int_min, low_bits};
 
@@ -15,12 +15,12 @@ const MOST_ATOMS: usize = 14;
 /// The same for the constants of each type.
 const MOST_CONSTANTS: usize = 12;
 
-pub const ARITHMETIC: [Op; 15] =
+const ARITHMETIC: [Op; 15] =
     [Add, Sub, And, Or, Xor, Mul, Shl, LShr, AShr, UMin, UMax, SMin, SMax, USubSat, UAddSat];
 pub const COMPARISONS: [Op; 6] = [Eq, Ne, Ult, Ule, Slt, Sle];
-const UNARY: [Op; 17] = [
+const UNARY: [Op; 18] = [
     Abs, Ctpop, Ctlz, Cttz, Bswap, BitReverse, ZExt, SExt, Trunc, Bitcast, ReduceAdd, ReduceAnd, ReduceOr,
-    ReduceXor, ReduceUMin, ReduceUMax, ReduceSMin,
+    ReduceXor, ReduceUMin, ReduceUMax, ReduceSMin, ReduceSMax,
 ];
 
 #[derive(Default)]
@@ -45,8 +45,10 @@ pub fn unary(from: Type, to: Type) -> impl Iterator<Item = Node> {
         Bitcast => from != to && from.is_int() && to.is_int(),
         _ => from != to || !to.is_bool(),
     };
-    let ops = UNARY.into_iter().chain([ReduceSMax]);
-    ops.filter(move |op| is_useful(op) && op.accepts(to, &[from])).map(move |op| operation(op, to))
+    UNARY
+        .into_iter()
+        .filter(move |op| is_useful(op) && op.accepts(to, &[from]))
+        .map(move |op| Node::bare(op, to))
 }
 
 /// The operations that mean something of their own at `ty`.
@@ -58,9 +60,31 @@ pub fn arithmetic(ty: Type) -> &'static [Op] {
     }
 }
 
+fn is_rare(&Node { op, ty, .. }: &Node) -> bool {
+    let compares = op.is_comparison() || matches!(op, UCmp | SCmp);
+    op.accepts(ty, &[ty; 2]) && !compares && !ty.is_bool() && !ARITHMETIC.contains(&op)
+}
+
 impl Bank {
     /// With the problem's values alone.
-    pub fn new(shop: &mut Workshop<'_>) -> Bank {
+    pub fn of_values(shop: &mut Workshop<'_>) -> Bank {
+        Bank::unsorted(shop).sorted()
+    }
+
+    /// Also with the operations on those values that fit in `room`, until the workshop has taken `steps`.
+    pub fn of_operations(shop: &mut Workshop<'_>, room: i64, steps: usize) -> Bank {
+        let mut bank = Bank::unsorted(shop);
+        bank.fill(shop, room, steps);
+        bank.sorted()
+    }
+
+    /// Nothing can be inserted after this, as it makes `places` stale.
+    fn sorted(mut self) -> Bank {
+        self.shelves.values_mut().for_each(|shelf| shelf.pieces.sort_by_key(|piece| piece.cost));
+        self
+    }
+
+    fn unsorted(shop: &mut Workshop<'_>) -> Bank {
         let (mut bank, term) = (Bank::default(), &shop.problem.term);
         let is_needed = term.cone([shop.problem.root]);
         let mut ids: Vec<Id> = term.iter().filter(|(_, node)| node.op != Const).map(|(id, _)| id).collect();
@@ -72,14 +96,7 @@ impl Bank {
         }
         for node in term.nodes().iter().filter(|node| node.ty.is_int()) {
             bank.shelves.entry(node.ty).or_default();
-            let is_rare = node.op.accepts(node.ty, &[node.ty; 2])
-                && !node.op.is_comparison()
-                && !matches!(node.op, UCmp | SCmp);
-            if is_rare
-                && !node.ty.is_bool()
-                && !ARITHMETIC.contains(&node.op)
-                && !bank.rare.contains(&node.op)
-            {
+            if is_rare(node) && !bank.rare.contains(&node.op) {
                 bank.rare.push(node.op);
             }
         }
@@ -109,8 +126,7 @@ impl Bank {
         }
     }
 
-    /// Adds the operations on those values that leave them `room`, until the workshop has taken `steps`.
-    pub fn fill(mut self, shop: &mut Workshop<'_>, room: i64, steps: usize) -> Bank {
+    fn fill(&mut self, shop: &mut Workshop<'_>, room: i64, steps: usize) {
         let mut types: Vec<Type> = self.shelves.keys().copied().collect();
         let vectors = types.clone().into_iter().filter(|ty| ty.is_vector() && ty.is_int());
         types.extend(vectors.flat_map(|ty| views(ty).chain([ty.scalar()])));
@@ -134,8 +150,6 @@ impl Bank {
                 self.add_variants(shop, atom, room);
             }
         }
-        self.shelves.values_mut().for_each(|shelf| shelf.pieces.sort_by_key(|piece| piece.cost));
-        self
     }
 
     fn add(&mut self, shop: &mut Workshop<'_>, node: Node, args: &[&Piece], room: i64) {
@@ -154,8 +168,8 @@ impl Bank {
         let ty = atom.ty();
         let comparisons = COMPARISONS.iter().filter(|_| !ty.is_float() && !ty.is_bool());
         let rare = self.rare.clone().into_iter().filter(|_| ty.is_int() && !ty.is_bool());
-        let nodes = arithmetic(ty).iter().copied().chain(rare).map(|op| operation(op, ty));
-        for node in nodes.chain(comparisons.map(|&op| operation(op, ty.condition()))) {
+        let nodes = arithmetic(ty).iter().copied().chain(rare).map(|op| Node::bare(op, ty));
+        for node in nodes.chain(comparisons.map(|&op| Node::bare(op, ty.condition()))) {
             for other in others.iter().filter(|other| other.ty() == ty) {
                 let constant = shop.choices.constant(other.choice);
                 let is_long = constant.is_some_and(|c| c.values().any(|bits| bits >= ty.width().into()));
@@ -193,7 +207,7 @@ impl Bank {
 }
 
 /// The other ways to cut a vector of integers into lanes.
-pub fn views(ty: Type) -> impl Iterator<Item = Type> {
+fn views(ty: Type) -> impl Iterator<Item = Type> {
     let view = move |width: u32| match ty.total_bits() / width {
         1 => Type::int(width),
         lanes => Type::int(width).with_lanes(lanes as u16),

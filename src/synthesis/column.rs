@@ -162,7 +162,7 @@ fn the_quick_operations_agree_with_the_semantics() {
         let (op, ty) = (Op::ALL[rng.usize(..Op::COUNT)], Type::int(rng.u32(1..=WIDEST)));
         let result = if op.is_comparison() { Type::BOOL } else { ty };
         let [a, b] = [(); 2].map(|()| crate::prove::interesting_bits(&mut rng, ty.width()));
-        let node = super::workshop::operation(op, result);
+        let node = Node::bare(op, result);
         if let Some(quick) = apply_quickly(&node, ty, a, b) {
             assert_eq!(quick, apply_by_semantics(&node, ty, &[(a, ty), (b, ty)]), "{op} {ty} {a} {b}");
             compared += 1;

@@ -3,7 +3,7 @@
 use super::column::{Cell, Column, POISON};
 use super::goal::{Goal, Need};
 use crate::ir::Op::*;
-use crate::ir::{Op, int_min, low_bits, to_signed};
+use crate::ir::{Op, gcd, int_min, low_bits, to_signed};
 
 /// Where an operation has its constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,10 +130,6 @@ fn quotient(product: u128, x: u128, width: u32) -> Option<u128> {
             (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
         to_signed(((product >> zeros) as u64).wrapping_mul(inverse).into(), width - zeros) as u128
     })
-}
-
-fn gcd(a: u128, b: u128) -> u128 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 /// The tests `(OUTER (INNER x A) B)` of a range and of some bits that might give `goal`.

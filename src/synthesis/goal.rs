@@ -1,8 +1,7 @@
 //! What a term has to compute, and what that asks of an operand.
 
 use super::column::{Cell, Column, POISON};
-use super::workshop::operation;
-use crate::ir::{Constant, Endian, Op, Type, int_min, low_bits, to_signed};
+use crate::ir::{Constant, Endian, Node, Op, Type, int_min, low_bits, to_signed};
 
 /// What one cell has to be.
 #[derive(Clone, Copy, Debug)]
@@ -122,7 +121,7 @@ impl Goal {
         let [want, care] = [|need: &Need| need.want, |need: &Need| need.care].map(|part| {
             let mut column = Column { ty: self.ty, cells: vec![0; rows * self.ty.lane_count()] };
             self.needs.iter().for_each(|need| column.cells[need.at] = part(need) & self.mask());
-            Column::apply(&operation(Op::Bitcast, from), &[&column], endian).cells
+            Column::apply(&Node::bare(Op::Bitcast, from), &[&column], endian).cells
         });
         let needs = want.into_iter().zip(care).enumerate().filter(|(_, (_, care))| *care != 0);
         Goal {

@@ -2,8 +2,8 @@
 
 use super::goal::{Goal, Need};
 use super::search::{Hunt, Search};
-use super::workshop::{Piece, operation};
-use crate::ir::{Constant, Op, Type};
+use super::workshop::Piece;
+use crate::ir::{Constant, Node, Op, Type};
 
 /// Pairs are made of so many vectors that each have some of the lanes.
 const MOST_SOURCES: usize = 12;
@@ -34,11 +34,11 @@ impl Search<'_, '_> {
                     let mask = self.shop.constant(Constant::mask(mask.into_iter().map(Some)));
                     hunt.offer(
                         self.shop
-                            .build(operation(Op::Shuffle, ty), &[a, unused.as_ref().unwrap_or(b), &mask]),
+                            .build(Node::bare(Op::Shuffle, ty), &[a, unused.as_ref().unwrap_or(b), &mask]),
                     );
                 } else if first == second {
                     let lane = self.shop.splat(Type::int(64), mask[0] as u128);
-                    hunt.offer(self.shop.build(operation(Op::Extract, ty), &[a, &lane]));
+                    hunt.offer(self.shop.build(Node::bare(Op::Extract, ty), &[a, &lane]));
                 }
             }
         }

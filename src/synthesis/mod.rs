@@ -20,8 +20,9 @@ mod workshop;
 use std::sync::{Arc, Mutex};
 
 use attempt::Attempt;
+pub(crate) use bank::COMPARISONS;
 use saved::Saved;
-pub(crate) use workshop::{operation, root_cost};
+pub(crate) use workshop::root_cost;
 
 use crate::cache::Cache;
 use crate::cost::{Cost, CostModel, Table};
@@ -44,13 +45,7 @@ pub struct Synthesizer {
 impl Synthesizer {
     /// Fails if the solver cannot be run, whether or not any problem would have needed it.
     pub fn new(solver: Solver, cache: Cache) -> Result<Synthesizer, SolverError> {
-        let output = std::process::Command::new(&solver.0).arg("--version").output();
-        let output = output.map_err(|cause| SolverError::Start { program: solver.0.clone(), cause })?;
-        let version = String::from_utf8_lossy(&output.stdout).into_owned();
-        if !output.status.success() {
-            return Err(SolverError::Reply(format!("{} for --version", output.status)));
-        }
-        Ok(Synthesizer { solver, version, cache, tables: Mutex::default() })
+        Ok(Synthesizer { version: solver.version()?, solver, cache, tables: Mutex::default() })
     }
 
     /// With z3, and the user's cache.

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::bank::{self, Bank, COMPARISONS};
-use super::column::{Cell, Column, POISON};
+use super::column::{Cell, Column, POISON, apply_to_cells};
 use super::constants::{self, Side};
-use super::goal::Goal;
-use super::workshop::{Piece, Workshop, operation};
+use super::goal::{Goal, Need};
+use super::workshop::{Piece, Workshop};
 use crate::ir::Op::*;
 use crate::ir::{Constant, Node, Op, Type, low_bits};
 
@@ -56,7 +56,7 @@ pub struct Search<'s, 'a> {
     pub steps: usize,
 }
 
-impl Search<'_, '_> {
+impl<'s> Search<'s, '_> {
     pub fn is_spent(&self) -> bool {
         self.shop.steps >= self.steps
     }
@@ -90,7 +90,8 @@ impl Search<'_, '_> {
             self.undo_constants(hunt, below);
             self.undo_casts(hunt, below);
             self.undo_selects(hunt, below);
-            self.undo_operations(hunt, below);
+            self.undo_partly(hunt, below);
+            self.undo_sums(hunt, below);
         }
         hunt.found.take()
     }
@@ -145,8 +146,8 @@ impl Search<'_, '_> {
             for atom in self.bank.atoms(ty, hunt.room - 2 * unit) {
                 for [(inner, first), (outer, second)] in constants::double_tests(goal, &atom.column) {
                     let [first, second] = [first, second].map(|bits| self.shop.splat(ty, bits));
-                    if let Some(tested) = self.shop.build(operation(inner, ty), &[atom, &first]) {
-                        self.try_node(hunt, operation(outer, goal.ty), &[&tested, &second]);
+                    if let Some(tested) = self.shop.build(Node::bare(inner, ty), &[atom, &first]) {
+                        self.try_node(hunt, Node::bare(outer, goal.ty), &[&tested, &second]);
                     }
                 }
             }
@@ -155,7 +156,7 @@ impl Search<'_, '_> {
 
     /// Offers `op` on `piece` and a splat, or else a constant whose lanes differ.
     fn try_constant(&mut self, hunt: &mut Hunt<'_>, op: Op, side: Side, piece: &Piece) {
-        let (ty, node) = (piece.ty(), operation(op, hunt.goal.ty));
+        let (ty, node) = (piece.ty(), Node::bare(op, hunt.goal.ty));
         let solve = |lane: usize, lanes: usize| {
             let needs = hunt.goal.needs.iter().filter(move |need| lanes == 1 || need.at % lanes == lane);
             let mut cases = needs.map(|&need| (piece.column.cells[need.at], need));
@@ -166,7 +167,7 @@ impl Search<'_, '_> {
                 constants::guess(op, side, ty.width(), cases.clone().take_while(|case| case.0 != POISON))?;
             let is_met = cases.all(|(cell, need)| {
                 let args = operands(op, side, (cell, ty), (bits, ty));
-                need.accepts(super::column::apply_to_cells(&node, ty, &args[..op.arity()]))
+                need.accepts(apply_to_cells(&node, ty, &args[..op.arity()]))
             });
             is_met.then_some(bits)
         };
@@ -206,7 +207,7 @@ impl Search<'_, '_> {
         for (op, first) in &inverses[..if ty.is_bool() { 1 } else { 3 }] {
             for second in pieces {
                 if let Some(first) = index.get(&digest(second, *first)) {
-                    self.try_node(hunt, operation(*op, ty), &[first, second]);
+                    self.try_node(hunt, Node::bare(*op, ty), &[first, second]);
                 }
             }
         }
@@ -226,9 +227,9 @@ impl Search<'_, '_> {
             for atom in self.bank.atoms(operand, room) {
                 for piece in self.bank.pieces(operand, (hunt.room - self.shop.unit).min(room - atom.cost / 2))
                 {
-                    self.try_node(hunt, operation(op, ty), &[atom, piece]);
+                    self.try_node(hunt, Node::bare(op, ty), &[atom, piece]);
                     if !op.commutes() {
-                        self.try_node(hunt, operation(op, ty), &[piece, atom]);
+                        self.try_node(hunt, Node::bare(op, ty), &[piece, atom]);
                     }
                 }
                 if self.is_spent() {
@@ -247,7 +248,7 @@ impl Search<'_, '_> {
             let amounts =
                 self.bank.pieces(ty, room).iter().take(if high.choice == low.choice { 200 } else { 12 });
             for (amount, op) in amounts.flat_map(|amount| [(amount, Fshl), (amount, Fshr)]) {
-                self.try_node(hunt, operation(op, ty), &[high, low, amount]);
+                self.try_node(hunt, Node::bare(op, ty), &[high, low, amount]);
             }
         }
     }
@@ -260,7 +261,7 @@ impl Search<'_, '_> {
         for (op, bits, goal) in hunt.goal.beneath_constants() {
             if let Some(piece) = self.find(&goal, hunt.room - self.shop.unit, below) {
                 let constant = self.shop.splat(ty, bits);
-                self.try_node(hunt, operation(op, ty), &[&piece, &constant]);
+                self.try_node(hunt, Node::bare(op, ty), &[&piece, &constant]);
             }
         }
     }
@@ -280,16 +281,15 @@ impl Search<'_, '_> {
         }
     }
 
-    fn undo_selects(&mut self, hunt: &mut Hunt<'_>, below: Reach) {
+    /// Where the goal is one of the problem's values in some rows: a condition that tells which.
+    fn telling_conditions(&mut self, hunt: &Hunt<'_>) -> Vec<&'s Piece> {
         let (goal, unit) = (hunt.goal, self.shop.unit);
-        let own = self.bank.atoms(goal.ty.condition(), hunt.room - unit).take(MOST_PARTS);
-        // Where the goal is one of the problem's values in some rows, look for a condition that tells which.
         let mut fitted = Vec::new();
         for atom in self.bank.atoms(goal.ty, hunt.room - 2 * unit).filter(|_| !goal.ty.is_bool()) {
             let misses = goal.filter(|need| !need.accepts(atom.column.cells[need.at]));
             let share = |condition: &Piece| {
                 let way = condition.column.cells[misses.needs[0].at];
-                let is_alike = |need: &super::goal::Need| condition.column.cells[need.at] == way;
+                let is_alike = |need: &Need| condition.column.cells[need.at] == way;
                 misses
                     .needs
                     .iter()
@@ -305,19 +305,26 @@ impl Search<'_, '_> {
                 fitted.extend(best.map(|(_, condition)| condition));
             }
         }
-        for condition in own.chain(fitted.into_iter().take(MOST_PARTS)) {
+        fitted
+    }
+
+    fn undo_selects(&mut self, hunt: &mut Hunt<'_>, below: Reach) {
+        let (goal, unit) = (hunt.goal, self.shop.unit);
+        let own = self.bank.atoms(goal.ty.condition(), hunt.room - unit).take(MOST_PARTS);
+        for condition in own.chain(self.telling_conditions(hunt).into_iter().take(MOST_PARTS)) {
             let arm = |way| goal.filter(|need| condition.column.cells[need.at] == way);
             let (arms, room) = ([arm(1), arm(0)], hunt.room - unit - condition.cost);
             if arms.iter().all(|arm| !arm.needs.is_empty())
                 && let Some(first) = self.find(&arms[0], room, below)
                 && let Some(second) = self.find(&arms[1], room - first.cost, below)
             {
-                self.try_node(hunt, operation(Select, goal.ty), &[condition, &first, &second]);
+                self.try_node(hunt, Node::bare(Select, goal.ty), &[condition, &first, &second]);
             }
         }
     }
 
-    fn undo_operations(&mut self, hunt: &mut Hunt<'_>, below: Reach) {
+    /// The operations of which one operand settles some bits or rows, and leaves the rest to the other.
+    fn undo_partly(&mut self, hunt: &mut Hunt<'_>, below: Reach) {
         let (ty, unit) = (hunt.goal.ty, self.shop.unit);
         let partial =
             [And, Or, UMin, UMax, SMin, SMax].into_iter().filter(|op| bank::arithmetic(ty).contains(op));
@@ -336,10 +343,15 @@ impl Search<'_, '_> {
             for (piece, rest) in parts.into_iter().take(if below == Reach::Bank { 4 } else { 1 } * MOST_PARTS)
             {
                 if let Some(other) = self.find(&rest, hunt.room - unit - piece.cost, below) {
-                    self.try_node(hunt, operation(op, ty), &[piece, &other]);
+                    self.try_node(hunt, Node::bare(op, ty), &[piece, &other]);
                 }
             }
         }
+    }
+
+    /// The operations whose other operand follows in full from one of the problem's values.
+    fn undo_sums(&mut self, hunt: &mut Hunt<'_>, below: Reach) {
+        let (ty, unit) = (hunt.goal.ty, self.shop.unit);
         let whole = match ty {
             _ if ty.is_ptr() => &[(PtrAdd, true)][..],
             // `try_sums` has tried these.
@@ -354,7 +366,7 @@ impl Search<'_, '_> {
                     rest.and_then(|rest| self.find(&rest, hunt.room - unit - atom.cost, below))
                 {
                     let args = if is_first { [atom, &other] } else { [&other, atom] };
-                    self.try_node(hunt, operation(op, ty), &args);
+                    self.try_node(hunt, Node::bare(op, ty), &args);
                 }
             }
         }

@@ -24,11 +24,6 @@ impl Piece {
     }
 }
 
-/// An operation that awaits its operands.
-pub fn operation(op: Op, ty: Type) -> Node {
-    Node::new(op, ty, &[Id::default(); 3][..op.arity()])
-}
-
 /// What the root costs as it stands.
 pub fn root_cost(problem: &Problem, costs: &dyn CostModel) -> Cost {
     Choices::new(problem, costs, &[], false).exact_cost(problem.root)

@@ -41,6 +41,12 @@ fn fmt_leaves_a_broken_file_alone() {
 }
 
 #[test]
+fn a_file_past_the_limit_is_not_read_to_its_end() {
+    let (succeeded, output) = Desk::with(&[]).run("eqfold test /dev/zero");
+    assert!(!succeeded && output.starts_with("error: cannot read /dev/zero: it is over 4 MiB"), "{output}");
+}
+
+#[test]
 fn fmt_puts_no_code_behind_a_comment() {
     let desk = Desk::with(&[("mine.rules", "(rule a ( ; one\nadd ?x 0 ; two\n) = ; three\n?x ; four\n)")]);
     assert!(

@@ -88,7 +88,7 @@ fn one_general_rule_covers_its_instances_however_the_run_went() {
     let discover = |jobs| eqfold(&folder, &format!("discover . --without shift --jobs {jobs}")).passes();
     let (text, progress) = discover(1);
     insta::assert_snapshot!(text);
-    assert!(progress.contains("searching regions: ") && progress.ends_with("new rules: 1\n"), "{progress}");
+    assert!(progress.ends_with("new rules: 1\n"), "{progress}");
 
     // An interrupted run leaves some of its steps, and the next one takes those as they are.
     let steps = folder.0.path().join("eqfold/discovery").read_dir().unwrap();

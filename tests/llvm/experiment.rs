@@ -107,7 +107,7 @@ fn ablation_equals_whole_runs_without_each_file_and_the_subset_suffices() {
     let sets = files.map(|file| format!("{{ name = '{file}', without = ['{file}.rules'] }}")).join(", ");
     let folder = Folder::experiment("ablate = 'file'\nkeep-gain = 1.0", 2);
     folder.write("whole.toml", format!("corpus = ['corpus']\nrules = [{sets}]"));
-    folder.eqfold("experiment e.toml -o a").passes();
+    let (shown, _) = folder.eqfold("experiment e.toml -o a").passes();
     folder.eqfold("experiment whole.toml -o b").passes();
     let hundredths = |text: String| (text.parse::<f64>().unwrap() * 100.0).round();
     let with_all = hundredths(folder.cell("a/summary.csv", ("configuration", "eqfold"), "cost"));
@@ -121,6 +121,9 @@ fn ablation_equals_whole_runs_without_each_file_and_the_subset_suffices() {
         change
     });
     assert!(changes[0] > 0.0 && changes[1] > 0.0, "{changes:?}");
+    let cells = ["float.rules", &format!("{:+.2}", changes[1] / 100.0), "2", "0"];
+    assert!(shown.lines().any(|line| line.split_whitespace().eq(cells)), "{shown}");
+    assert!(folder.text("a/ablation.tex").contains(&format!("{{float.rules}} & {}", cells[1..].join(" & "))));
     assert_eq!(folder.cell("a/ablation.csv", ("left_out", "gep.rules"), "regions"), "0");
     let subset = folder.json("a/summary.json")["subset"]["groups"].take();
     let subset: BTreeSet<String> = serde_json::from_value(subset).unwrap();
@@ -217,6 +220,7 @@ fn mistakes_are_named_with_their_lines() {
         "[[targets]]\nname = 'x'\ncpus = 'cortex-a55'",
         "[[targets]]\nname = 'x'\ncpu = 'cortex-a555'",
         "extractors = ['dag', 'dag']",
+        "llvm-passes = 'instcombine'",
     ];
     let complaints = mistakes.map(|file| Folder::experiment(file, 1).eqfold("experiment e.toml").fails());
     insta::assert_snapshot!(complaints.concat());
@@ -257,7 +261,6 @@ fn names_stay_text() {
 }
 
 #[test]
-#[ignore = "needs chromium"]
 fn the_report_works_in_a_browser() {
     let folder = with_hostile_names();
     let user = "<script>
@@ -272,8 +275,8 @@ fn the_report_works_in_a_browser() {
         document.title = [names.length > 1, sorts, shown, counts].join(' ');
     </script>";
     folder.write("used.html", folder.text("out/report.html") + user);
-    let flags = "--headless --no-sandbox --disable-background-networking --user-data-dir=profile --dump-dom used.html";
-    let (page, _) = folder.command("chromium", flags).passes();
+    let flags = "--no-sandbox --disable-background-networking --user-data-dir=profile --dump-dom used.html";
+    let (page, _) = folder.command("chromium-headless-shell", flags).passes();
     let title = page.split("title>").nth(1).unwrap();
     assert_eq!(title, "true true,true @\"&lt;script&gt;,=cmd\" 2,0,4</");
 }

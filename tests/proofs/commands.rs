@@ -87,6 +87,13 @@ fn the_fuzzer_finds_a_wrong_rule_and_shrinks_the_function() {
     let (passed, text) = Desk::new(WRONG).run("fuzz --rules my.rules -n 50");
     let instructions = text.lines().filter(|line| line.starts_with("  %")).count();
     assert!(!passed && text.contains("miscompile") && (1..=3).contains(&instructions), "{text}");
+    assert!(text.lines().next().unwrap().ends_with(" --rules \"my.rules\" --unchecked"), "{text}");
+}
+
+#[test]
+fn a_missing_solver_is_not_a_fault_that_the_fuzzer_found() {
+    let (passed, text) = Desk::new("").run_with_path("fuzz --verify -n 50", "");
+    assert!(!passed && text.starts_with("error: cannot run the SMT solver `z3`"), "{text}");
 }
 
 #[test]

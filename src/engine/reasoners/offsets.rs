@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::outline::{Outline, op_set};
 use crate::engine::graph::{Graph, Member};
-use crate::ir::{Constant, Flags, Id, Node, Op, Type, int_max, to_signed};
+use crate::ir::{Constant, Flags, Id, Node, Op, Type, gcd, int_max, to_signed};
 
 const MAX_STEPS: usize = 8;
 const NAME: &str = "offsets from one base";
@@ -140,10 +140,6 @@ impl Chains {
     fn sums(&self, graph: &mut Graph, unit: u128, flags: Flags) -> [Id; 2] {
         self.chains.each_ref().map(|chain| sum(graph, chain, self.ty, unit, flags))
     }
-}
-
-fn gcd(a: u128, b: u128) -> u128 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 /// The steps that lead to `pointer`, the last one first.

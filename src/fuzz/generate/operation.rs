@@ -1,7 +1,7 @@
 //! Single instructions.
 
 use super::{Generator, Operand, pick};
-use crate::ir::{Constant, Flags, Id, Node, Op, Signature, Type};
+use crate::ir::{Constant, Flags, Node, Op, Signature, Type};
 use crate::prove::llvm_text;
 
 /// Half of all instructions are drawn from these, and half from all operations.
@@ -46,7 +46,7 @@ impl Generator<'_> {
         args: &[Operand],
         immediate: Option<&Constant>,
     ) -> Operand {
-        let node = Node::new(op, ty, &[Id::default(); 3][..op.arity()]).with_flags(flags);
+        let node = Node::bare(op, ty).with_flags(flags);
         let name = self.name("%v");
         let mut text = llvm_text::instruction(&name, &node, args, immediate);
         if op.signature() == Signature::Overflow && self.one_in(2) {

@@ -17,12 +17,9 @@ pub struct Seeds<'a> {
 impl<'a> Seeds<'a> {
     /// From the rules that are not built in, or from all if they all are.
     pub fn new(set: &'a RuleSet) -> Seeds<'a> {
-        let is_chosen =
-            |source: usize| !set.sources[source].built_in || set.sources.iter().all(|all| all.built_in);
-        let rules = set.rules.iter().filter(|rule| is_chosen(set.family(rule).span.source as usize));
-        let examples = (0..set.sources.len())
-            .filter(|&source| is_chosen(source))
-            .flat_map(|source| set.examples(source));
+        let rules = set.rules.iter().filter(|rule| set.is_in_focus(set.family(rule).span.source as usize));
+        let sources = (0..set.sources.len()).filter(|&source| set.is_in_focus(source));
+        let examples = sources.flat_map(|source| set.examples(source));
         Seeds {
             rules: rules.map(|rule| (rule, TypeSpace::new(rule))).collect(),
             examples: examples.flatten().map(|example| example.terms).collect(),
