@@ -7,7 +7,10 @@ use clap::ValueEnum;
 use eqfold::export::{self, EGraph};
 
 use super::Outcome;
-use super::opt::Input;
+use super::opt::{Input, NO_REGION};
+
+/// So many roots are named when the one that was asked for is not there.
+const MOST_ROOTS: usize = 8;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -43,6 +46,7 @@ pub fn run(Args { output, format, value, input }: Args) -> Outcome {
     let (session, module) = input.open()?;
     let wanted = value.map(|name| format!("%{}", name.strip_prefix('%').unwrap_or(&name)));
     let mut largest: Option<(EGraph, String)> = None;
+    let mut other_roots = Vec::new();
     session.for_each_region(&module, |function, subject| {
         let root = (subject.name)(subject.problem.root);
         if wanted.as_ref().is_none_or(|wanted| *wanted == root) {
@@ -50,11 +54,13 @@ pub fn run(Args { output, format, value, input }: Args) -> Outcome {
             if largest.as_ref().is_none_or(|(other, _)| other.nodes.len() < graph.nodes.len()) {
                 largest = Some((graph, format!("@{} {root}", function.escape_debug())));
             }
+        } else if other_roots.len() < MOST_ROOTS && !other_roots.contains(&root) {
+            other_roots.push(root);
         }
     })?;
-    let (graph, title) = largest.ok_or_else(|| match wanted {
-        Some(root) => format!("no region of the chosen functions has the root {root}"),
-        None => "the chosen functions have no region".into(),
+    let (graph, title) = largest.ok_or_else(|| match wanted.filter(|_| !other_roots.is_empty()) {
+        Some(root) => format!("{root} is the root of no region; try one such as {}", other_roots.join(", ")),
+        None => NO_REGION.into(),
     })?;
     let text = match format {
         Format::Json => serde_json::to_string_pretty(&graph)? + "\n",

@@ -74,6 +74,9 @@ fn conduct(args: Args, experiment: &Experiment) -> Outcome {
         let cause = "each failed, or is for another architecture";
         return Err(format!("no module could be measured for `{name}`: {cause}").into());
     }
+    if !summary.has_regions() {
+        tell(format_args!("warning: {}", super::opt::NO_REGION));
+    }
     writeln!(io::stdout(), "{summary}The report is {}", folder.report().display())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -12,6 +12,10 @@ use eqfold::rules::suggestion;
 
 use super::{Error, Outcome, tell};
 
+/// Why a command that looks at regions may have found none.
+pub(super) const NO_REGION: &str =
+    "there is no arithmetic or logic to look at, or it is in `optnone` functions, as from clang -O0";
+
 /// A module, and how to optimize it.
 #[derive(clap::Args)]
 pub struct Input {

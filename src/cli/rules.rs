@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use eqfold::rules::{RuleSet, closest};
+use eqfold::rules::{RuleSet, suggestion};
 
 use super::{Error, Outcome};
 
@@ -38,9 +38,9 @@ impl Files {
 pub fn find(set: &RuleSet, name: &str) -> Result<usize, Error> {
     let names = || set.families.iter().map(|family| family.name.as_str());
     names().position(|known| known == name).ok_or_else(|| {
-        let hint = closest(name, names())
-            .map_or("`eqfold rules` lists them".to_owned(), |near| format!("did you mean `{near}`?"));
-        format!("there is no rule `{name}`; {hint}").into()
+        let has_own = set.sources.iter().any(|source| !source.built_in);
+        let place = if has_own { "" } else { " among the built-in ones (--rules adds yours)" };
+        format!("there is no rule `{name}`{place}{}", suggestion(name, names())).into()
     })
 }
 
@@ -52,15 +52,23 @@ pub fn run(Args { names, tag, rules }: Args) -> Outcome {
         writeln!(out, "; {}\n{}", set.place(span), &set.source(span).text[span.range()])?;
     }
     if names.is_empty() {
-        let chosen =
-            (0..set.families.len()).filter(|&family| tag.as_ref().is_none_or(|tag| set.has_tag(family, tag)));
-        let chosen: Vec<_> = chosen.map(|family| &set.families[family]).collect();
-        let width = chosen.iter().map(|family| family.name.chars().count()).max();
-        let width = width.ok_or_else(|| format!("no rule has the tag `{}`", tag.unwrap_or_default()))?;
-        for family in chosen {
-            let tags: String = family.tags.iter().map(|tag| format!(" {tag}")).collect();
-            writeln!(out, "{:width$}  {}{tags}", family.name, set.place(family.span))?;
-        }
+        list(&mut out, &set, tag.as_deref())?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn list(out: &mut impl Write, set: &RuleSet, tag: Option<&str>) -> Result<(), Error> {
+    let places = (0..set.families.len()).filter(|&family| tag.is_none_or(|tag| set.has_tag(family, tag)));
+    let chosen: Vec<_> = places.map(|family| &set.families[family]).collect();
+    let Some(width) = chosen.iter().map(|family| family.name.chars().count()).max() else {
+        let files = set.sources.iter().map(|source| source.file_name().trim_end_matches(".rules"));
+        let known = set.families.iter().flat_map(|family| &family.tags).map(String::as_str).chain(files);
+        let tag = tag.unwrap_or_default();
+        return Err(format!("no rule has the tag `{tag}`{}", suggestion(tag, known)).into());
+    };
+    for family in chosen {
+        let tags: String = family.tags.iter().map(|tag| format!(" {tag}")).collect();
+        writeln!(out, "{:width$}  {}{tags}", family.name, set.place(family.span))?;
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use eqfold::inspect::why_not;
 
 use super::Outcome;
-use super::opt::Input;
+use super::opt::{Input, NO_REGION};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,13 +23,12 @@ pub struct Args {
 pub fn run(Args { rule, input, count }: Args) -> Outcome {
     let (session, module) = input.open()?;
     let family = super::rules::find(&session.optimizer.rules, &rule)?;
-    let mut findings = Vec::new();
+    let (mut findings, mut regions) = (Vec::new(), 0);
     session.for_each_region(&module, |function, subject| {
+        regions += 1;
         if let Some(finding) = why_not(&session.optimizer, subject, family) {
-            findings.push((
-                finding,
-                format!("@{} {}", function.escape_debug(), (subject.name)(subject.problem.root)),
-            ));
+            let root = (subject.name)(subject.problem.root);
+            findings.push((finding, format!("@{} {root}", function.escape_debug())));
         }
     })?;
     findings.sort_by_key(|(finding, _)| Reverse(finding.progress));
@@ -38,6 +37,7 @@ pub fn run(Args { rule, input, count }: Args) -> Outcome {
         writeln!(out, "{place}: {}: {}", finding.cause, finding.details)?;
     }
     match findings.len() {
+        0 if regions == 0 => writeln!(out, "{NO_REGION}")?,
         0 => writeln!(out, "operator: no region has the top operation of `{rule}`")?,
         all if all > count => writeln!(out, "and {} more regions", all - count)?,
         _ => {}

@@ -99,9 +99,12 @@ impl Summary {
         Grid::new(self.configurations.iter().map(row))
     }
 
-    /// For the first configuration that rules are left out of.
+    /// The first configuration that rules are left out of.
+    fn ablated(&self) -> Option<&Totals> {
+        self.configurations.iter().find(|totals| !totals.ablation.is_empty())
+    }
+
     fn ablation(&self) -> Option<Grid> {
-        let totals = self.configurations.iter().find(|totals| !totals.ablation.is_empty())?;
         let signed = |amount: Amount| format!("{:+.2}", f64::from(amount));
         let row = |(name, effect): (&String, &Effect)| {
             let mut row = vec![("Left out", name.clone()), ("Cost", signed(effect.change.cost))];
@@ -109,7 +112,7 @@ impl Summary {
             row.extend([("Dearer", effect.worse.to_string()), ("Cheaper", effect.better.to_string())]);
             row
         };
-        Grid::new(totals.greatest_effects().into_iter().map(row))
+        Grid::new(self.ablated()?.greatest_effects().into_iter().map(row))
     }
 }
 
@@ -123,7 +126,15 @@ pub fn write_latex(folder: &Folder, summary: &Summary) -> Result<(), Error> {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        [self.overall(), self.ablation()].iter().flatten().try_for_each(|grid| writeln!(f, "{grid}"))?;
+        self.overall().iter().try_for_each(|grid| writeln!(f, "{grid}"))?;
+        if let Some(totals) = self.ablated() {
+            let (name, count, all) = (&totals.name, totals.effects().count(), totals.ablation.len());
+            writeln!(
+                f,
+                "In {name}, {count} of {all} change the cost when they are left out. ablation.csv has all."
+            )?;
+            self.ablation().iter().try_for_each(|grid| writeln!(f, "{grid}"))?;
+        }
         if let Some(Subset { groups, of, kept, .. }) = &self.subset {
             let (count, names) = (groups.len(), groups.join(" "));
             writeln!(f, "{count} of {of} keep {:.1}% of what the rules gain: {names}", 100.0 * kept)?;

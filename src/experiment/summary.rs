@@ -73,10 +73,14 @@ impl Totals {
         Totals { name: configuration.name.clone(), ablation, ..Totals::default() }
     }
 
-    /// The groups that change the model cost most when they are left out, the most valuable first.
+    /// The groups that change the model cost when they are left out.
+    pub fn effects(&self) -> impl Iterator<Item = (&String, &Effect)> {
+        self.ablation.iter().filter(|(_, effect)| effect.change.cost.0 != 0)
+    }
+
+    /// Those that change it most, the most valuable first.
     pub fn greatest_effects(&self) -> Vec<(&String, &Effect)> {
-        let mut effects: Vec<_> =
-            self.ablation.iter().filter(|(_, effect)| effect.change.cost.0 != 0).collect();
+        let mut effects: Vec<_> = self.effects().collect();
         effects.sort_by_key(|(_, effect)| -effect.change.cost.0.abs());
         effects.truncate(MOST_EFFECTS);
         effects.sort_by_key(|(_, effect)| -effect.change.cost.0);
@@ -166,6 +170,11 @@ impl Summary {
         };
         let more = self.failed - self.failures.len();
         self.failures.iter().map(line).chain((more > 0).then(|| format!("and {more} more, in modules.csv")))
+    }
+
+    /// Whether any configuration found something to search.
+    pub fn has_regions(&self) -> bool {
+        self.configurations.iter().any(|totals| totals.search.regions > 0)
     }
 
     /// The name of a configuration under which no module could be measured.

@@ -88,6 +88,8 @@ fn rules_lists_shows_and_suggests() {
     assert_eq!(desk.run("eqfold rules --rules mine.rules --tag mine").1, "parity  mine.rules:2\n");
     assert!(desk.run("eqfold rules --rules mine.rules parity").1.contains("; on its own line"));
     assert!(desk.run("eqfold rules --rules mine.rules partiy").1.contains("did you mean `parity`?"));
+    assert!(desk.run("eqfold rules parity").1.contains("--rules adds yours"));
+    assert!(desk.run("eqfold rules --tag selct").1.contains("did you mean `select`?"));
 }
 
 #[test]

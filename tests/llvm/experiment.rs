@@ -295,6 +295,20 @@ fn an_exported_graph_holds_the_cheaper_term() {
 }
 
 #[test]
+fn each_command_says_why_it_has_nothing_to_look_at() {
+    let folder = Folder::with("m.ll", module("f", 0).replace(") {", ") noinline optnone {"));
+    folder.write("e.toml", "corpus = ['m.ll']");
+    let said = [
+        folder.eqfold("experiment e.toml").passes().1,
+        folder.eqfold("why-not identity m.ll").passes().0,
+        folder.eqfold("egraph m.ll").fails(),
+    ];
+    assert!(said.iter().all(|text| text.contains("`optnone`")), "{said:?}");
+    let error = Folder::with("m.ll", module("f", 0)).eqfold("egraph m.ll --only f --value x").fails();
+    assert!(error.starts_with("error: %x is the root of no region") && error.contains("%b"), "{error}");
+}
+
+#[test]
 fn the_report_of_one_run_counts_rules_and_blames_a_blow_up() {
     let folder = Folder::with("m.ll", module("f", 0));
     folder.write("grow.rules", "(rule grow (add ?x #c) => (add (add ?x (add #c 1)) -1))\n(rule swell (add ?x #c) => (xor (add (xor ?x int-min) #c) int-min))");
