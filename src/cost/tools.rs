@@ -19,6 +19,9 @@ pub const LLC: &str = "llc-22";
 pub const MCA: &str = "llvm-mca-22";
 pub const OPT: &str = "opt-22";
 
+/// The blocks in one run of llvm-mca. It holds all in memory, and looks at each for every instruction.
+const BLOCKS_PER_RUN: usize = 1000;
+
 /// The version of one of LLVM's tools.
 pub fn version(tool: &'static str) -> Result<String, ToolError> {
     let output =
@@ -127,6 +130,11 @@ impl Tools {
 
     /// Times each block, run `iterations` times. One with no instruction that llvm-mca knows takes no time.
     pub fn time(&self, blocks: &[&Assembly], iterations: u32) -> Result<Vec<Timing>, ToolError> {
+        let runs = blocks.chunks(BLOCKS_PER_RUN).map(|blocks| self.time_in_one_run(blocks, iterations));
+        Ok(runs.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    fn time_in_one_run(&self, blocks: &[&Assembly], iterations: u32) -> Result<Vec<Timing>, ToolError> {
         let comment = match Architecture::of_triple(&self.triple) {
             Some(Architecture::AArch64) => "//",
             Some(Architecture::Arm) => "@",

@@ -44,7 +44,10 @@ impl Listing {
 impl Module {
     /// Prices each function that `settings` choose.
     pub fn listings(&self, settings: &Settings) -> Result<Vec<Listing>, Error> {
-        self.price_each(settings, list)
+        // LLVM numbers all the module's metadata whenever it prints a function, so they are printed at once.
+        let text = self.to_string();
+        let texts: FxHashMap<Value, &str> = self.functions().zip(text.split("\ndefine ").skip(1)).collect();
+        self.price_each(settings, |function, costs, tables| list(function, texts[&function], costs, tables))
     }
 
     /// The name, the cost and the number of instructions of each function that `settings` choose.
@@ -150,11 +153,11 @@ fn prices(handle: Value, costs: &dyn CostModel, tables: &mut Tables) -> FxHashMa
     by_instruction
 }
 
-fn list(handle: Value, costs: &dyn CostModel, tables: &mut Tables) -> Listing {
+/// `text` starts within the function's first line, and may go on past its end.
+fn list(handle: Value, text: &str, costs: &dyn CostModel, tables: &mut Tables) -> Listing {
     let by_instruction = prices(handle, costs, tables);
-    // Printing instructions one by one would number the function's values anew for each.
-    let (text, mut instructions) = (handle.text(), handle.blocks().flat_map(|block| block.instructions()));
-    let body = text.lines().skip_while(|line| !line.starts_with("define ")).skip(1);
+    let mut instructions = handle.blocks().flat_map(|block| block.instructions());
+    let body = text.lines().skip(1).take_while(|&line| line != "}");
     let line = |text: &str| {
         let starts_instruction = text.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ']']));
         let instruction = starts_instruction.then(|| instructions.next()).flatten();
@@ -163,6 +166,6 @@ fn list(handle: Value, costs: &dyn CostModel, tables: &mut Tables) -> Listing {
             cost: instruction.and_then(|instruction| by_instruction.get(&instruction).copied()),
         }
     };
-    let lines = body.filter(|line| !line.is_empty() && *line != "}").map(line).collect();
+    let lines = body.filter(|line| !line.is_empty()).map(line).collect();
     Listing { name: handle.name(), machine: costs.machine().cloned(), lines }
 }
