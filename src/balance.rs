@@ -34,7 +34,7 @@ struct Balancer<'a> {
     flow: Flow,
     /// For each value so far, the time from the start of its block until it is ready.
     ready: Vec<Cost>,
-    /// For each block, the time that it takes to issue its instructions. A chain that is done by then delays nothing.
+    /// By block. A chain that is done by the time that all its block is issued delays nothing.
     busy: Vec<Cost>,
 }
 
@@ -43,7 +43,7 @@ pub fn plan(function: &Function, machine: &Machine, changes: &mut Vec<Change>) {
     if machine.objective != Objective::Cycles {
         return;
     }
-    let (values, mut links) = (&function.values, Vec::new());
+    let (values, mut links) = (&function.values, Vec::<Id>::new());
     for (id, node) in values.iter().filter(|&(id, node)| is_associative(node) && !function.is_settled(id)) {
         let is_link = |&&arg: &&Id| {
             let (inner, outer) = (function.info(arg), function.info(id));
@@ -57,31 +57,50 @@ pub fn plan(function: &Function, machine: &Machine, changes: &mut Vec<Change>) {
         return;
     }
     let (mut is_link, mut is_open) = (vec![false; values.len()], vec![false; function.blocks.len()]);
-    links
-        .iter()
-        .for_each(|&link| (is_link[usize::from(link)], is_open[function.info(link).block]) = (true, true));
+    for link in links {
+        (is_link[usize::from(link)], is_open[function.info(link).block]) = (true, true);
+    }
     changes.iter().for_each(|change| is_open[function.info(change.edit.root).block] = false);
+    // Only what a chain waits for has to be timed.
+    let mut is_timed = vec![false; values.len()];
+    for (id, node) in values.iter().rev().filter(|&(id, _)| is_open[function.info(id).block]) {
+        if is_timed[usize::from(id)] || node.args().iter().any(|&arg| is_link[usize::from(arg)]) {
+            is_timed[usize::from(id)] = true;
+            let near = node.args().iter().filter(|&&arg| function.info(arg).block == function.info(id).block);
+            near.for_each(|&arg| is_timed[usize::from(arg)] = true);
+        }
+    }
+    let (flow, busy) = (Flow::new(&function.blocks), issue_times(function, machine));
+    let mut balancer = Balancer { function, machine, flow, ready: vec![0; values.len()], busy };
+    for (id, node) in values.iter().filter(|&(id, _)| is_timed[usize::from(id)]) {
+        balancer.ready[usize::from(id)] = balancer.arrival(id);
+        if !is_link[usize::from(id)] && node.args().iter().any(|&arg| is_link[usize::from(arg)]) {
+            changes.extend(balancer.balance(id, &is_link));
+        }
+    }
+}
+
+/// For each block, the time that it takes to issue its instructions.
+fn issue_times(function: &Function, machine: &Machine) -> Vec<Cost> {
     let issue_width = if machine.table.architecture == Architecture::Arm { 3 } else { 4 };
-    let mut busy = vec![0; function.blocks.len()];
+    let mut times = vec![0; function.blocks.len()];
     // Addresses and extensions are most often part of a load.
     let is_issued = |&(info, node): &(&ValueInfo, &Node)| {
         info.origin == Origin::Instruction
             && info.usage != Usage::Address
             && (node.ty.is_vector() || !node.op.is_cast())
     };
-    for (info, _) in function.info.iter().zip(values.nodes()).filter(is_issued) {
-        busy[info.block] += UNIT / issue_width;
+    for (info, _) in function.info.iter().zip(function.values.nodes()).filter(is_issued) {
+        times[info.block] += UNIT / issue_width;
     }
-    let mut balancer =
-        Balancer { function, machine, flow: Flow::new(&function.blocks), ready: vec![0; values.len()], busy };
-    for (id, node) in values.iter().filter(|&(id, _)| is_open[function.info(id).block]) {
-        balancer.ready[usize::from(id)] = balancer.arrival(id);
-        let ends_chain = !is_link[usize::from(id)]
-            && is_associative(node)
-            && function.info(id).origin == Origin::Instruction;
-        if ends_chain && node.args().iter().any(|&arg| is_link[usize::from(arg)]) {
-            changes.extend(balancer.balance(id, &is_link));
-        }
+    times
+}
+
+/// Adds to a replacement one of the function's `values` as it is.
+fn push_leaf(term: &mut Term, values: &Term, value: Id) -> Id {
+    match values.constant(value) {
+        Some(constant) => term.push_constant(constant.clone()),
+        None => term.push(Node::input(values[value].ty, value.into())),
     }
 }
 
@@ -124,7 +143,38 @@ impl Balancer<'_> {
         if phi.incoming.iter().any(is_carried) { CARRIED } else { 0 }
     }
 
+    /// When the chain that ends in `root` is done soon enough to delay nothing.
+    fn deadline(&self, root: Id) -> Cost {
+        match self.busy[self.function.info(root).block] {
+            busy if self.ready[usize::from(root)] >= CARRIED => CARRIED + busy,
+            // Vector operations take too long for a count of instructions to hide them, unless iterations overlap.
+            _ if self.function.values[root].ty.is_vector() => 0,
+            // A tree holds more registers, so in straight code it has to win clearly.
+            busy => busy + busy / 2,
+        }
+    }
+
     fn balance(&mut self, root: Id, is_link: &[bool]) -> Option<Change> {
+        let (old_ready, deadline) = (self.ready[usize::from(root)], self.deadline(root));
+        if old_ready <= deadline {
+            return None;
+        }
+        let (links, operands) = self.chain(root, is_link)?;
+        let (term, ready) = self.tree(root, &operands)?;
+        let saved = old_ready.checked_sub(ready.max(deadline)).filter(|&saved| saved > 0)?;
+        let (before, after) = (self.work(&self.as_it_is(&links), root), self.work(&term, root));
+        let wait = Price { latency: saved, ..Price::default() };
+        let gain = if ready >= CARRIED { saved } else { self.machine.weigh(wait, self.place(root)) };
+        if after + LEAST_GAIN > before + gain {
+            return None;
+        }
+        self.ready[usize::from(root)] = ready;
+        let edit = Edit::new(root, Replacement::Term(term));
+        Some(Change::new(edit, before + gain, after).made_by(["balancing"]))
+    }
+
+    /// The operations of the chain from `root` down, and its operands in order. `None` if it is better left alone.
+    fn chain(&self, root: Id, is_link: &[bool]) -> Option<(Vec<Id>, Vec<Id>)> {
         let values = &self.function.values;
         let (mut links, mut operands, mut next) = (vec![root], Vec::new(), 0);
         while let Some(&link) = links.get(next).filter(|_| links.len() < MOST_OPERANDS) {
@@ -151,38 +201,20 @@ impl Balancer<'_> {
             return None;
         }
         operands.sort_unstable();
-        let (step, mut term) = (self.latency(root), Term::default());
-        let mut waiting = BinaryHeap::new();
-        for &operand in &operands {
-            let node = match values.constant(operand) {
-                Some(constant) => term.push_constant(constant.clone()),
-                None => term.push(Node::input(values[operand].ty, operand.into())),
-            };
-            waiting.push(Reverse((self.ready_for(operand, root), node)));
-        }
-        let ready = loop {
+        Some((links, operands))
+    }
+
+    /// The operation of `root` over `operands`, earliest first, and when that is ready.
+    fn tree(&self, root: Id, operands: &[Id]) -> Option<(Term, Cost)> {
+        let (values, step, mut term) = (&self.function.values, self.latency(root), Term::default());
+        let leaf = |&operand| Reverse((self.ready_for(operand, root), push_leaf(&mut term, values, operand)));
+        let mut waiting: BinaryHeap<_> = operands.iter().map(leaf).collect();
+        loop {
             let Reverse((ready, first)) = waiting.pop()?;
-            let Some(Reverse((later, second))) = waiting.pop() else { break ready };
+            let Some(Reverse((later, second))) = waiting.pop() else { return Some((term, ready)) };
             let node = term.push(Node::new(values[root].op, values[root].ty, &[first, second]));
             waiting.push(Reverse((later.saturating_add(step), node)));
-        };
-        // Vector operations take too long for a count of instructions to hide them, unless iterations overlap.
-        let busy = match self.busy[self.function.info(root).block] {
-            busy if ready >= CARRIED => CARRIED + busy,
-            _ if values[root].ty.is_vector() => 0,
-            // A tree holds more registers, so in straight code it has to win clearly.
-            busy => busy + busy / 2,
-        };
-        let saved = self.ready[usize::from(root)].checked_sub(ready.max(busy))?;
-        let (before, after) = (self.work(&self.as_it_is(&links), root), self.work(&term, root));
-        let wait = Price { latency: saved, ..Price::default() };
-        let gain = if ready >= CARRIED { saved } else { self.machine.weigh(wait, self.place(root)) };
-        if after + LEAST_GAIN > before + gain {
-            return None;
         }
-        self.ready[usize::from(root)] = ready;
-        let edit = Edit::new(root, Replacement::Term(term));
-        Some(Change::new(edit, before + gain, after).made_by(["balancing"]))
     }
 
     /// The chain in the form of a replacement.
@@ -190,12 +222,9 @@ impl Balancer<'_> {
         let (values, mut term) = (&self.function.values, Term::default());
         let mut copies = Vec::new();
         for &link in links.iter().rev() {
-            let node = values[link].map_args(|arg| {
-                match (copies.iter().find(|&&(old, _)| old == arg), values.constant(arg)) {
-                    (Some(&(_, copy)), _) => copy,
-                    (_, Some(constant)) => term.push_constant(constant.clone()),
-                    _ => term.push(Node::input(values[arg].ty, arg.into())),
-                }
+            let node = values[link].map_args(|arg| match copies.iter().find(|&&(old, _)| old == arg) {
+                Some(&(_, copy)) => copy,
+                None => push_leaf(&mut term, values, arg),
             });
             copies.push((link, term.push(node)));
         }
@@ -205,10 +234,6 @@ impl Balancer<'_> {
     /// The cost of a chain with the operations that make its operands, which may fuse with it.
     fn work(&self, chain: &Term, root: Id) -> Cost {
         let (function, mut term) = (self.function, Term::default());
-        let leaf = |term: &mut Term, value: Id| match function.values.constant(value) {
-            Some(constant) => term.push_constant(constant.clone()),
-            None => term.push(Node::input(function.values[value].ty, value.into())),
-        };
         let mut copies: Vec<Id> = Vec::new();
         for (id, node) in chain.iter() {
             let value = (node.op == Op::Input).then(|| Id::from(node.number()));
@@ -220,7 +245,8 @@ impl Balancer<'_> {
             };
             copies.push(match value.filter(is_owned) {
                 Some(value) => {
-                    let node = function.values[value].map_args(|arg| leaf(&mut term, arg));
+                    let node =
+                        function.values[value].map_args(|arg| push_leaf(&mut term, &function.values, arg));
                     term.push(node)
                 }
                 None => term.push_copy(chain, id, |arg| copies[usize::from(arg)]),
