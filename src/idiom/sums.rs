@@ -5,11 +5,11 @@
 //! which lane gets which byte, and two pairwise additions do.
 
 use super::recognize::recognize;
-use super::{change, concatenate, pick, slice};
+use super::{change, concatenate, fused, slice};
 use crate::Change;
 use crate::cost::{Architecture, CostModel, Machine, Operation, Place};
 use crate::ir::function::{Function, Origin};
-use crate::ir::{Constant, Id, Node, Op, Term, Type};
+use crate::ir::{Builder, Constant, Id, Node, Op, Type};
 
 /// A change for each addition that gains. These keep the total and not each lane, so there are none while
 /// any of `changes` looks at such a lane.
@@ -62,7 +62,7 @@ fn summed(function: &Function) -> Vec<bool> {
 }
 
 /// The narrowest value that `id` extends, and how. Conditions count as lanes of those that they compare.
-fn extended(function: &Function, id: Id, term: &mut Term) -> Option<(Id, Op)> {
+fn extended(function: &Function, id: Id, term: &mut Builder) -> Option<(Id, Op)> {
     let values = &function.values;
     let is_extension = |id: Id| matches!(values[id].op, Op::ZExt | Op::SExt) && function.info(id).uses == 1;
     let mut last = Some(id).filter(|&id| is_extension(id))?;
@@ -73,16 +73,16 @@ fn extended(function: &Function, id: Id, term: &mut Term) -> Option<(Id, Op)> {
     }
     let (extension, source) = (values[last].op, values[last].arg(0));
     (function.info(source).origin == Origin::Instruction).then_some(())?;
-    let input = term.push(Node::input(values[source].ty, source.into()));
+    let input = term.add_value(values, source);
     if !values[source].ty.is_bool() {
         return Some((input, extension));
     }
     let compared = values[source].op.is_comparison().then(|| values[values[source].arg(0)].ty)?;
-    Some((term.push(Node::new(extension, Some(compared).filter(|ty| ty.is_int())?, &[input])), extension))
+    Some((term.add(Node::new(extension, Some(compared).filter(|ty| ty.is_int())?, &[input])), extension))
 }
 
 fn in_pairs(function: &Function, machine: &Machine, root: Id, side: usize) -> Option<Change> {
-    let (node, mut term) = (&function.values[root], Term::default());
+    let (node, mut term) = (&function.values[root], Builder::default());
     let (narrow, extension) = extended(function, node.arg(side), &mut term)?;
     let (from, other) = (term[narrow].ty, node.arg(1 - side));
     let is_usual = |ty: Type| matches!(ty.bits, 8 | 16 | 32 | 64) && ty.lanes.is_power_of_two();
@@ -98,25 +98,25 @@ fn in_pairs(function: &Function, machine: &Machine, root: Id, side: usize) -> Op
         while term[sum].ty.bits < node.ty.bits {
             let pairs = pairwise(&mut term, sum, extension);
             name = recognize(Architecture::AArch64, &term, pairs, &|_| true)?.intrinsic;
-            sum = term.push(Node::new(Op::Fused, term[pairs].ty, &[pairs]));
+            sum = fused(&mut term, pairs);
         }
         parts.push(sum);
     }
     let (register, registers) = (term[parts[0]].ty, node.ty.total_bits() / 128);
     let steps = parts.len() as u32 * (node.ty.bits / from.bits).ilog2();
-    parts.resize(registers as usize, term.push_constant(Constant::splat(register, 0)));
-    let operands = [term.push(Node::input(node.ty, other.into())), concatenate(&mut term, &parts)];
-    term.push(Node::new(Op::Add, node.ty, &operands));
+    parts.resize(registers as usize, term.add_constant(Constant::splat(register, 0)));
+    let operands = [term.add_value(&function.values, other), concatenate(&mut term, &parts)];
+    term.add(Node::new(Op::Add, node.ty, &operands));
     let cost = |id| machine.cost(&Operation::in_term(&function.values, id, Place::default()));
     Some(change(root, term, [cost(root) + cost(node.arg(side)), cost(root) * steps / registers], &name))
 }
 
-fn pairwise(term: &mut Term, whole: Id, extension: Op) -> Id {
+fn pairwise(term: &mut Builder, whole: Id, extension: Op) -> Id {
     let lanes = term[whole].ty.lane_count() / 2;
     let ty = Type::int(2 * term[whole].ty.width()).with_lanes(lanes as u16);
     let halves = [0, 1].map(|parity| {
-        let picked = pick(term, whole, None, (0..lanes).map(|lane| 2 * lane + parity));
-        term.push(Node::new(extension, ty, &[picked]))
+        let picked = term.shuffle(whole, None, (0..lanes).map(|lane| Some(2 * lane + parity)));
+        term.add(Node::new(extension, ty, &[picked]))
     });
-    term.push(Node::new(Op::Add, ty, &halves))
+    term.add(Node::new(Op::Add, ty, &halves))
 }

@@ -1,5 +1,6 @@
 //! The language that eqfold reasons in: types, operations, constants, terms and their meaning.
 
+mod builder;
 mod constant;
 pub mod eval;
 mod flags;
@@ -11,6 +12,7 @@ mod term;
 mod types;
 
 pub use constant::{Constant, gcd, int_max, int_min, low_bits, to_signed};
+pub use builder::Builder;
 pub use egg::Id;
 pub use flags::Flags;
 pub use op::{Op, Signature};
