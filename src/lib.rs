@@ -34,6 +34,7 @@ mod narrow;
 mod optimizer;
 mod output;
 mod progress;
+mod partition;
 pub mod prove;
 pub mod region;
 pub mod rule_tests;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashSet;
 
 use crate::balance;
-use crate::cost::{Cost, CostModel, Operation, Place};
+use crate::cost::{Cost, CostModel, IrSize, Operation, Place};
 use crate::engine::{Budget, Effort, Outcome, Scope, Solver};
 use crate::extract::Solution;
 use crate::ir::function::{Edit, Function, Phi, Replacement};
@@ -121,9 +121,13 @@ impl Optimizer {
 
     /// Saturates one problem and extracts its cheapest term.
     pub fn solve(&self, problem: &Problem, costs: &dyn CostModel) -> Outcome {
+        self.solve_with(self.solver(costs), problem)
+    }
+
+    fn solve_with(&self, solver: Solver<'_>, problem: &Problem) -> Outcome {
         match &self.options.delegate {
-            Some(delegate) => delegate.solve(self.solver(costs), problem),
-            None => self.solver(costs).solve(problem),
+            Some(delegate) => delegate.solve(solver, problem),
+            None => solver.solve(problem),
         }
     }
 
@@ -142,7 +146,10 @@ impl Optimizer {
     fn draft<'c>(&self, job: &Job<'_, 'c>, budget: &Budget, memo: &mut Memo<'c>) -> Draft<'c> {
         let memo = RefCell::new(memo);
         let solve = |problem: &Problem| {
-            memo.borrow_mut().solve_now(problem, job.costs, || self.solve(problem, job.costs))
+            // Clamps take only rules, and the rest would spend most of the time.
+            let mut solver = self.solver(&IrSize);
+            solver.budget = Budget { splits: 0, uses_reasoners: false, ..*budget };
+            memo.borrow_mut().solve_now(problem, &IrSize, || self.solve_with(solver, problem))
         };
         let vectors = (budget.scope == Scope::Everything).then(|| VectorPlan::start(job, &solve)).flatten();
         let memo = memo.into_inner();

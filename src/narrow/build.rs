@@ -1,11 +1,10 @@
 //! Rebuilds a web with a given lane width for each operation.
 
-use rustc_hash::FxHashMap;
-
-use super::web::{Value, Web, splat_of};
+use super::shapes::{is_usual, splat_of};
+use super::web::{Value, Web};
 use super::widths::Recipe;
 use crate::cost::{Cost, CostModel, Place, Site, estimate};
-use crate::ir::{Constant, Flags, Id, Node, Op, Term, Type, low_bits};
+use crate::ir::{Builder, Constant, Flags, Id, Node, Op, Term, Type, low_bits};
 
 /// A web in new lanes. No fresh operation is poison unless the old one was.
 pub struct Rebuilt<'a> {
@@ -14,17 +13,23 @@ pub struct Rebuilt<'a> {
     /// NEON changes a width by a factor of two at a time, and can do so as part of other operations.
     casts_in_steps: bool,
     /// An `Input`'s number is a value of the function.
-    term: Term,
-    /// For each node of `term`: the function's value that it repeats, if any, and whether the loop can do without it.
-    origins: Vec<(Option<Id>, bool)>,
-    nodes: FxHashMap<Node, Id>,
-    /// The nodes of `term` that were asked for more than once, and so may stand for several values.
-    common: Vec<Id>,
-    constants: FxHashMap<Constant, Id>,
+    term: Builder,
+    /// One for each node of `term`.
+    notes: Vec<Note>,
     /// By the web's node, and then by width from 8 to 64.
     resized: Vec<[Option<Id>; 4]>,
     /// Each root, as a value of the function, and its node in `term`.
     roots: Vec<(Id, Id)>,
+}
+
+#[derive(Clone, Copy)]
+struct Note {
+    /// The function's value that the node repeats.
+    repeats: Option<Id>,
+    /// It can be made before the web's block.
+    is_invariant: bool,
+    /// It was asked for more than once, and so may stand for several values.
+    is_common: bool,
 }
 
 fn with_width(ty: Type, bits: u32) -> Type {
@@ -37,11 +42,8 @@ impl<'a> Rebuilt<'a> {
             web,
             widths,
             casts_in_steps: costs.machine().is_some_and(|machine| machine.target.has_neon()),
-            term: Term::default(),
-            origins: Vec::new(),
-            nodes: FxHashMap::default(),
-            common: Vec::new(),
-            constants: FxHashMap::default(),
+            term: Builder::with_capacity(2 * web.term.len()),
+            notes: Vec::with_capacity(2 * web.term.len()),
             resized: vec![[None; 4]; web.term.len()],
             roots: Vec::new(),
         };
@@ -49,19 +51,19 @@ impl<'a> Rebuilt<'a> {
             let root = rebuilt.at(node, web.term[node].ty.width());
             rebuilt.roots.push((value, root));
         }
-        rebuilt.forget_flagged_origins();
+        rebuilt.forget_flagged_repeats();
         rebuilt
     }
 
     /// An instruction with flags at or below it may be poison where another that computes the same is not.
-    fn forget_flagged_origins(&mut self) {
+    fn forget_flagged_repeats(&mut self) {
         let mut is_flagged = vec![false; self.term.len()];
         for (id, node) in self.term.iter().filter(|(_, node)| !node.args().is_empty()) {
-            let origin = &mut self.origins[usize::from(id)].0;
-            let old = origin.map(|old| &self.web.function.values[old]);
+            let note = &mut self.notes[usize::from(id)];
+            let old = note.repeats.map(|old| &self.web.function.values[old]);
             is_flagged[usize::from(id)] = old.is_some_and(|old| !old.flags.is_empty() || old.op != node.op)
                 || node.args().iter().any(|&arg| is_flagged[usize::from(arg)]);
-            origin.take_if(|_| is_flagged[usize::from(id)] && self.common.contains(&id));
+            note.repeats.take_if(|_| is_flagged[usize::from(id)] && note.is_common);
         }
     }
 
@@ -76,12 +78,12 @@ impl<'a> Rebuilt<'a> {
         let (web, node) = (self.web, &self.web.term[id]);
         let repeats = |(&old, &new): (&Id, &Id)| match web.term.constant(old) {
             Some(constant) => self.term.constant(new) == Some(constant),
-            None => self.origins[usize::from(new)].0 == web.value(old).id,
+            None => self.notes[usize::from(new)].repeats == web.value(old).id,
         };
         let (new, value) = (&self.term[made], web.value(id));
         let is_alike = value.is_member && value.id.is_some() && (new.op, new.ty) == (node.op, node.ty);
         if is_alike && node.args().iter().zip(new.args()).all(repeats) {
-            self.origins[usize::from(made)].0 = value.id;
+            self.notes[usize::from(made)].repeats = value.id;
         }
         self.resized[usize::from(id)][slot] = Some(made);
         made
@@ -91,7 +93,9 @@ impl<'a> Rebuilt<'a> {
         let (web, node) = (self.web, &self.web.term[id]);
         let value = web.value(id);
         if let Some(constant) = web.term.constant(id) {
-            return self.constant(Constant::from_lanes(with_width(node.ty, bits), constant.lanes()));
+            let distinct = if constant.is_uniform() { 1 } else { node.ty.lane_count() };
+            return self
+                .constant(Constant::from_lanes(with_width(node.ty, bits), constant.lanes().take(distinct)));
         }
         if !value.is_member {
             return self.outside(id, bits);
@@ -135,8 +139,7 @@ impl<'a> Rebuilt<'a> {
         if let Some(value) = web.value(id).id.filter(|_| bits == node.ty.width()) {
             return self.push(Node::input(node.ty, value.into()));
         }
-        let is_usual = |id: Id| matches!(web.term[id].ty.bits, 8 | 16 | 32 | 64);
-        if matches!(node.op, Op::ZExt | Op::SExt) && is_usual(node.arg(0)) {
+        if matches!(node.op, Op::ZExt | Op::SExt) && is_usual(web.term[node.arg(0)].ty) {
             return self.cast(node, bits);
         }
         if let Some(scalar) = splat_of(&web.term, node) {
@@ -180,7 +183,7 @@ impl<'a> Rebuilt<'a> {
         }
         let narrow = self.at(id, half);
         let wide = self.resize(if value.fits_unsigned(half) { Op::ZExt } else { Op::SExt }, narrow, bits);
-        self.origins[usize::from(wide)].1 = false;
+        self.notes[usize::from(wide)].is_invariant = false;
         wide
     }
 
@@ -238,28 +241,30 @@ impl<'a> Rebuilt<'a> {
     }
 
     fn push(&mut self, node: Node) -> Id {
-        self.common.extend(self.nodes.get(&node));
-        *self.nodes.entry(node).or_insert_with(|| {
-            let is_invariant = match node.op {
-                Op::Input => self.web.function.info(node.number().into()).block != self.web.block,
-                _ => node.args().iter().all(|&arg| self.origins[usize::from(arg)].1),
-            };
-            self.origins.push(((node.op == Op::Input).then(|| node.number().into()), is_invariant));
-            self.term.push(node)
-        })
+        let id = self.term.add(node);
+        if let Some(note) = self.notes.get_mut(usize::from(id)) {
+            note.is_common = true;
+            return id;
+        }
+        let repeats = (node.op == Op::Input).then(|| node.number().into());
+        let is_invariant = match repeats {
+            Some(value) => self.web.function.info(value).block != self.web.block,
+            None => node.args().iter().all(|&arg| self.notes[usize::from(arg)].is_invariant),
+        };
+        self.notes.push(Note { repeats, is_invariant, is_common: false });
+        id
     }
 
     fn constant(&mut self, constant: Constant) -> Id {
-        *self.constants.entry(constant).or_insert_with_key(|constant| {
-            self.origins.push((None, true));
-            self.term.push_constant(constant.clone())
-        })
+        let id = self.term.add_constant(constant);
+        self.notes.resize(self.term.len(), Note { repeats: None, is_invariant: true, is_common: false });
+        id
     }
 
     pub fn cost(&self, costs: &dyn CostModel, place: Place) -> Cost {
         let site = |id: Id| {
-            let (repeated, is_invariant) = self.origins[usize::from(id)];
-            let is_hoisted = place.in_loop && is_invariant && repeated.is_none() && self.is_splat(id);
+            let Note { repeats, is_invariant, .. } = self.notes[usize::from(id)];
+            let is_hoisted = place.in_loop && is_invariant && repeats.is_none() && self.is_splat(id);
             let is_needed = self.roots.iter().any(|&(_, root)| root == id);
             (!is_hoisted).then_some(Site { place, block: 0, is_needed })
         };
@@ -272,10 +277,14 @@ impl<'a> Rebuilt<'a> {
         !node.ty.is_vector() || node.op == Op::Insert || splat_of(&self.term, node).is_some()
     }
 
-    /// Each root that changes, as a value of the function, with the term that replaces it.
+    /// Each root that changes, as a value of the function, with its node.
+    pub fn changed_roots(&self) -> impl Iterator<Item = (Id, Id)> {
+        self.roots.iter().copied().filter(|&(old, new)| self.notes[usize::from(new)].repeats != Some(old))
+    }
+
+    /// Each of those, with the term that replaces it.
     pub fn replacements(&self) -> impl Iterator<Item = (Id, Term)> {
-        let changes = |&&(old, new): &&(Id, Id)| self.origins[usize::from(new)].0 != Some(old);
-        self.roots.iter().filter(changes).map(|&(old, new)| {
+        self.changed_roots().map(|(old, new)| {
             let mut term = Term::default();
             self.copy(new, old, &mut term, &mut vec![None; self.term.len()]);
             (old, term)
@@ -287,7 +296,7 @@ impl<'a> Rebuilt<'a> {
         if let Some(copy) = copies[usize::from(id)] {
             return copy;
         }
-        let repeated = self.origins[usize::from(id)].0;
+        let repeated = self.notes[usize::from(id)].repeats;
         let copy = match (repeated.filter(|&old| old < root), self.term.constant(id)) {
             (Some(old), _) => into.push(Node::input(self.term[id].ty, old.into())),
             (_, Some(constant)) => into.push_constant(constant.clone()),

@@ -5,13 +5,15 @@
 //! value feeds several results. So a [`Web`] of such operations is rebuilt at once, with a width for each.
 
 mod build;
+mod find;
 mod prepare;
+mod shapes;
 #[cfg(test)]
 mod tests;
 mod web;
 mod widths;
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 
 use build::Rebuilt;
 pub use prepare::Solve;
@@ -35,10 +37,10 @@ pub struct Narrowing {
 }
 
 pub fn plan(function: &Function, costs: &Machine, kept: &Kept, solve: Solve<'_>) -> Narrowing {
-    let (flow, mut narrowing) = (OnceCell::new(), Narrowing::default());
-    for web in Web::all(function, kept).iter().filter(|web| web.can_narrow()) {
-        let in_loop = flow.get_or_init(|| Flow::new(&function.blocks)).loop_header(web.block).is_some();
-        let found = improve(web, costs, Place { in_loop, ..Place::default() }, solve);
+    let (flow, mut narrowing) = (LazyCell::new(|| Flow::new(&function.blocks)), Narrowing::default());
+    for web in find::webs(function, kept).filter(Web::can_narrow) {
+        let in_loop = flow.loop_header(web.block).is_some();
+        let found = improve(&web, costs, Place { in_loop, ..Place::default() }, solve);
         if !found.is_empty() {
             narrowing.replaced.extend(web.members().filter_map(|(id, _)| web.value(id).id));
             narrowing.changes.extend(found);
@@ -48,20 +50,20 @@ pub fn plan(function: &Function, costs: &Machine, kept: &Kept, solve: Solve<'_>)
 }
 
 fn improve(web: &Web, costs: &Machine, place: Place, solve: Solve<'_>) -> Vec<Change> {
-    let before = web.cost(costs, place);
-    let web = &prepare(web, place, solve);
-    let candidates = web.candidates();
-    let priced = candidates
-        .iter()
-        .map(|widths| Rebuilt::new(web, widths, costs))
-        .map(|new| (new.cost(costs, place), new));
+    let prepared = prepare(web, solve);
+    let prepared = prepared.as_ref().unwrap_or(web);
+    let candidates = prepared.candidates();
+    let rebuilt = candidates.iter().map(|widths| Rebuilt::new(prepared, widths, costs));
+    let priced =
+        rebuilt.filter(|new| new.changed_roots().next().is_some()).map(|new| (new.cost(costs, place), new));
     let Some((after, rebuilt)) = priced.min_by_key(|(cost, _)| *cost) else { return Vec::new() };
+    let before = web.cost(costs, place);
     // The model cannot see all that the code generator makes of a web, so a small gain is no gain.
     if after + (before / 16).max(costs.least_saving()) > before {
         return Vec::new();
     }
     let edits: Vec<_> = rebuilt.replacements().collect();
-    let roots = edits.len().max(1) as Cost;
+    let roots = edits.len() as Cost;
     let change = |(root, term)| {
         Change::new(Edit::new(root, Replacement::Term(term)), before / roots, after / roots)
             .made_by(["narrowing"])

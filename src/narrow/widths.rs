@@ -1,6 +1,7 @@
 //! Which lane widths an operation can be done at.
 
-use super::web::{Web, amount};
+use super::shapes::amount;
+use super::web::Web;
 use crate::ir::{Id, Op, low_bits};
 
 /// How an operation is done in narrower lanes.
@@ -45,9 +46,7 @@ impl Web<'_> {
                 }
             }
             Op::Abs if signed() => Op::Abs,
-            Op::Abs => {
-                return self.distance(node.arg(0), bits);
-            }
+            Op::Abs => return self.distance(node.arg(0), bits),
             Op::USubSat if unsigned() => Op::USubSat,
             op if op.is_cast() || op == Op::USubSat => return None,
             // Sign extension keeps both orders.
