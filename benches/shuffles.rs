@@ -49,9 +49,10 @@ fn choose(bencher: Bencher, cpu: &str, function: &Function) {
         target.model(Objective::Cycles, None).unwrap(),
         Catalog::new(RuleSet::built_in().permutes.iter().cloned().collect()),
     );
-    let plan = || shuffle::plan(function, model.machine().unwrap(), &catalog);
-    plan();
-    bencher.bench_local(plan);
+    // A copy of the machine remembers no choice.
+    let machine = || model.machine().unwrap().clone();
+    shuffle::plan(function, &machine(), &catalog);
+    bencher.with_inputs(machine).bench_local_refs(|machine| shuffle::plan(function, machine, &catalog));
 }
 
 #[divan::bench(args = CPUS)]

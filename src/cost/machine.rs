@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Cost, CostModel, Form, Objective, Operation, Permute, Place, Price, Table, Target, UNIT};
 use crate::ir::{Op, Type};
+use crate::shuffle;
 
 /// What an operation costs beyond its machine code, so that ties go to smaller IR.
 pub const TOKEN: Cost = 2;
@@ -23,11 +24,12 @@ pub struct Machine {
     pub target: Target,
     pub objective: Objective,
     pub table: Arc<Table>,
+    pub(crate) shuffles: shuffle::Memo,
 }
 
 impl Machine {
     pub fn new(target: Target, objective: Objective, table: Arc<Table>) -> Machine {
-        Machine { target, objective, table }
+        Machine { target, objective, table, shuffles: shuffle::Memo::default() }
     }
 
     /// One figure for `price`. In a loop, where iterations overlap, latency counts for less.

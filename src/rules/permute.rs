@@ -11,6 +11,7 @@ const ARCHITECTURES: [&str; 2] = ["aarch64", "arm"];
 /// What a mask may depend on, before its `:each` variables.
 const WORDS: [&str; 3] = ["iota", "lanes", "bits"];
 const MAX_VARIABLES: usize = 2;
+const MAX_LANES: usize = 16;
 /// The value of `zero`, which no arithmetic on lane numbers comes near.
 const ZERO: u32 = 1 << 31;
 
@@ -69,13 +70,17 @@ impl Formula {
         Ok(Formula::Apply(operation, operands.collect::<Result<_, _>>()?))
     }
 
-    fn value(&self, words: &[u32]) -> u32 {
+    /// All lanes at once. `words` are the values of those after `iota`.
+    fn values(&self, words: &[u32]) -> [u32; MAX_LANES] {
         match self {
-            Formula::Number(number) => *number,
-            Formula::Word(word) => words[*word],
+            Formula::Number(number) => [*number; _],
+            Formula::Word(0) => std::array::from_fn(|iota| iota as u32),
+            Formula::Word(word) => [words[word - 1]; _],
             Formula::Apply(operation, operands) => {
-                let operand = |index| operands.get(index).map_or(0, |operand: &Formula| operand.value(words));
-                OPERATIONS[*operation].2(std::array::from_fn(operand))
+                let operand =
+                    |index| operands.get(index).map_or([0; _], |operand: &Formula| operand.values(words));
+                let [a, b, c] = std::array::from_fn(operand);
+                std::array::from_fn(|lane| OPERATIONS[*operation].2([a[lane], b[lane], c[lane]]))
             }
         }
     }
@@ -138,13 +143,13 @@ impl DeclaredPermute {
     /// Its masks at one type, in which `None` is a lane of zeros. Those that reach past both vectors are left out.
     pub fn masks(&self, lanes: u32, bits: u32) -> impl Iterator<Item = Vec<Option<usize>>> {
         (0..lanes.pow(self.variables)).filter_map(move |choice| {
-            let words = |iota| [iota, lanes, bits, choice % lanes, choice / lanes];
-            let lane = |iota| match self.lane.value(&words(iota)) {
+            let words = [lanes, bits, choice % lanes, choice / lanes];
+            let origin = |&lane: &u32| match lane {
                 ZERO => Some(None),
                 lane => (lane < 2 * lanes).then_some(Some(lane as usize)),
             };
-            let is_wanted = self.guards.iter().all(|guard| guard.value(&words(0)) != 0);
-            is_wanted.then(|| (0..lanes).map(lane).collect()).flatten()
+            self.guards.iter().all(|guard| guard.values(&words)[0] != 0).then_some(())?;
+            self.lane.values(&words)[..lanes as usize].iter().map(origin).collect()
         })
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Bytes are listed in the order of memory, which a bitcast keeps on either endianness.
 
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
 
 use crate::ir::{Constant, Op, Type};
@@ -14,7 +16,7 @@ pub const FULL: usize = 16;
 /// The number of a register of either size.
 pub type Register = u16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Byte {
     At(Register, u8),
     Zero,
@@ -23,6 +25,16 @@ pub enum Byte {
 }
 
 pub type Bytes = SmallVec<[Byte; FULL]>;
+
+impl Hash for Byte {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(match *self {
+            Byte::At(register, offset) => u32::from(register) << 8 | u32::from(offset),
+            Byte::Zero => u32::MAX - 1,
+            Byte::Any => u32::MAX,
+        });
+    }
+}
 
 impl Byte {
     pub fn register(self) -> Option<Register> {
@@ -79,9 +91,9 @@ pub fn spread(first: Register, ty: Type) -> Bytes {
 
 /// The registers that `bytes` come from, in the order of their first use.
 pub fn registers(bytes: &[Byte]) -> SmallVec<[Register; 8]> {
-    let mut found = SmallVec::new();
+    let (mut found, mut last) = (SmallVec::new(), None);
     for register in bytes.iter().filter_map(|byte| byte.register()) {
-        if !found.contains(&register) {
+        if last.replace(register) != Some(register) && !found.contains(&register) {
             found.push(register);
         }
     }
@@ -104,9 +116,14 @@ pub fn is_run(wanted: &[Byte], start: usize) -> bool {
 
 /// `None` unless each lane is zero or poison.
 pub fn of_constant(constant: &Constant) -> Option<Bytes> {
-    let byte = |lane: Option<u128>| if lane.is_some() { Byte::Zero } else { Byte::Any };
-    let lanes = constant.lanes().flat_map(|lane| std::iter::repeat_n(byte(lane), lane_size(constant.ty())));
-    constant.values().all(|bits| bits == 0).then(|| lanes.collect())
+    if constant.values().any(|bits| bits != 0) {
+        return None;
+    }
+    let mut bytes = Bytes::from_elem(Byte::Any, size(constant.ty()));
+    for (lane, bits) in bytes.chunks_mut(lane_size(constant.ty()).max(1)).zip(constant.lanes()) {
+        lane.fill(if bits.is_some() { Byte::Zero } else { Byte::Any });
+    }
+    Some(bytes)
 }
 
 /// The little-endian bitcast of a constant.
@@ -120,47 +137,64 @@ pub fn reread(constant: &Constant, ty: Type) -> Constant {
 /// The result of an operation that only moves bytes, from those of its first two operands and from its
 /// constant mask, index or amount. Shifts, casts and the mask of an `and` are little-endian.
 pub fn moved(op: Op, ty: Type, [a, b]: [&[Byte]; 2], control: Option<&Constant>) -> Option<Bytes> {
-    let lane = lane_size(ty);
-    let index = |byte: usize| control?.lane(byte / lane).map(|index| index.min(u16::MAX.into()) as usize);
-    let joined = |byte: usize| a.get(byte).or_else(|| b.get(byte - a.len())).copied();
-    let origin = |byte: usize| {
-        let (start, within) = (byte - byte % lane, byte % lane);
-        match op {
-            Op::Shuffle => joined(index(byte)? * lane + within),
-            Op::Lookup => joined(index(byte)?).or(Some(Byte::Zero)),
-            Op::LookupInto => Some(*b.get(index(byte)?).unwrap_or(&a[byte])),
-            Op::Extract => a.get(index(byte)? * lane + within).copied(),
-            Op::Insert if index(byte)? * lane >= a.len() => None,
-            Op::Insert => Some(if index(byte)? * lane == start { b[within] } else { a[byte] }),
-            Op::Shl | Op::LShr => {
-                let by = index(byte).filter(|bits| bits % 8 == 0 && bits / 8 < lane)? / 8;
-                let from = if op == Op::Shl { within.wrapping_sub(by) } else { within + by };
-                Some(if from < lane { a[start + from] } else { Byte::Zero }).filter(|_| a[start] != Byte::Any)
-            }
-            Op::Trunc => a.get(byte / lane * (a.len() / ty.lane_count()) + within).copied(),
-            Op::ZExt => {
-                let half = &a[start / 2..][..lane / 2];
-                Some(*half.get(within).unwrap_or(&Byte::Zero)).filter(|_| half[0] != Byte::Any)
-            }
-            Op::And => match (control?.lane(byte / lane)? >> (8 * within)) as u8 {
-                u8::MAX => Some(a[byte]),
-                0 if a[byte] != Byte::Any => Some(Byte::Zero),
-                _ => None,
-            },
-            Op::Or => match (a[byte], b[byte]) {
-                (Byte::Zero, only) | (only, Byte::Zero) => Some(only),
-                _ => None,
-            },
-            _ => Some(a[byte]),
-        }
-    };
     let is_known = match op {
-        Op::Bitcast | Op::Fence | Op::Trunc | Op::Or => true,
+        Op::Bitcast | Op::Fence => return Some(Bytes::from_slice(a)),
+        Op::Trunc | Op::Or => true,
         Op::ZExt => size(ty) == 2 * a.len(),
-        Op::And => control.is_some(),
-        Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Extract | Op::Insert => control.is_some(),
+        Op::And | Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Extract | Op::Insert => control.is_some(),
         Op::Shl | Op::LShr => control.is_some_and(|by| by.values().all(|bits| bits % 8 == 0)),
         _ => false,
     };
-    is_known.then(|| (0..size(ty)).map(|byte| origin(byte).unwrap_or(Byte::Any)).collect())
+    let (mut result, size) = (is_known.then(|| Bytes::from_elem(Byte::Any, size(ty)))?, lane_size(ty));
+    let joined = |at: usize| a.get(at..at + size).or_else(|| b.get(at.checked_sub(a.len())?..)?.get(..size));
+    let mut move_lane = |number: usize| {
+        let (start, control) = (number * size, control.and_then(|control| control.lane(number)));
+        let (lane, index) =
+            (&mut result[start..][..size], control.map(|index| index.min(u16::MAX.into()) as usize));
+        match op {
+            Op::Shuffle => copy(lane, joined(index? * size)?),
+            Op::Lookup => lane[0] = joined(index?).map_or(Byte::Zero, |found| found[0]),
+            Op::LookupInto => lane[0] = *b.get(index?).unwrap_or(&a[start]),
+            Op::Extract => copy(lane, a.get(index? * size..)?),
+            Op::Insert if index? >= ty.lane_count() => {}
+            Op::Insert => copy(lane, if index? == number { b } else { &a[start..] }),
+            Op::Trunc => copy(lane, &a[number * (a.len() / ty.lane_count())..]),
+            Op::Shl | Op::LShr => {
+                let by = Some(index? / 8).filter(|&by| by < size && a[start] != Byte::Any)?;
+                let (to, from) = if op == Op::Shl { (by, 0) } else { (0, by) };
+                lane.fill(Byte::Zero);
+                copy(&mut lane[to..], &a[start..][from..size]);
+            }
+            Op::ZExt => {
+                let half = Some(&a[start / 2..][..size / 2]).filter(|half| half[0] != Byte::Any)?;
+                lane.fill(Byte::Zero);
+                copy(lane, half);
+            }
+            Op::And => {
+                for ((byte, &old), mask) in lane.iter_mut().zip(&a[start..]).zip(control?.to_le_bytes()) {
+                    match mask {
+                        u8::MAX => *byte = old,
+                        0 if old != Byte::Any => *byte = Byte::Zero,
+                        _ => {}
+                    }
+                }
+            }
+            _ => {
+                for (byte, both) in lane.iter_mut().zip(a[start..].iter().zip(&b[start..])) {
+                    if let (Byte::Zero, &only) | (&only, Byte::Zero) = both {
+                        *byte = only;
+                    }
+                }
+            }
+        }
+        Some(())
+    };
+    // What is not written stays poison.
+    (0..ty.lane_count()).for_each(|number| _ = move_lane(number));
+    Some(result)
+}
+
+/// As many bytes as both have.
+fn copy(to: &mut [Byte], from: &[Byte]) {
+    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
 }

@@ -1,11 +1,13 @@
 //! The declared permutes, indexed for the search. Each index is built when it is first needed.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use smallvec::SmallVec;
 
 use super::bytes::{FULL, HALF};
-use super::recognize::{self, Mask, Shift};
+use super::recognize::{self, Shift};
 use crate::cost::{Architecture, Permute};
 use crate::ir::Endian;
 use crate::rules::DeclaredPermute;
@@ -54,18 +56,18 @@ pub enum Spelling {
 /// One instruction.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Step {
-    pub name: String,
+    pub name: Arc<str>,
     pub permute: Permute,
     /// The lanes at which it is spelled.
     pub shape: Shape,
-    pub mask: Mask,
+    pub mask: SmallVec<[Option<u8>; FULL]>,
     pub spelling: Spelling,
 }
 
 /// A step, seen at the lanes of an index.
 #[derive(Clone, Debug)]
 pub struct Entry {
-    pub step: Step,
+    pub step: Arc<Step>,
     /// Where each lane of the result comes from.
     pub lanes: [u8; FULL],
     pub is_binary: bool,
@@ -101,60 +103,75 @@ pub struct Word {
 /// The permutes of a set of rules.
 #[derive(Debug)]
 pub struct Catalog {
+    /// No other catalog has it, so that what is chosen from one is not taken for the choice from another.
+    pub(super) number: u64,
     declared: Vec<DeclaredPermute>,
     /// By architecture, and then by lane width, size and byte order.
-    indexes: [[OnceLock<Index>; 16]; 3],
+    shelves: [[Shelf; 16]; 3],
+}
+
+#[derive(Debug, Default)]
+struct Shelf {
+    /// Those that are spelled at its lane width.
+    steps: OnceLock<Vec<Arc<Step>>>,
+    index: OnceLock<Index>,
 }
 
 impl Catalog {
     pub fn new(declared: Vec<DeclaredPermute>) -> Catalog {
-        Catalog { declared, indexes: Default::default() }
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Catalog { number: COUNT.fetch_add(1, Ordering::Relaxed), declared, shelves: Default::default() }
     }
 
     pub(super) fn index(&self, shape: Shape, architecture: Architecture, endian: Endian) -> &Index {
-        let switches = [shape.size == HALF, endian == Endian::Big];
-        let slot =
-            switches.into_iter().fold(shape.lane.ilog2() as usize, |slot, on| 2 * slot + usize::from(on));
-        self.indexes[architecture as usize][slot]
-            .get_or_init(|| Index::new(shape, self.steps(shape, architecture, endian)))
+        let shelf = |Shape { size, lane }| {
+            let slot = 4 * lane.ilog2() as usize
+                + 2 * usize::from(size == HALF)
+                + usize::from(endian == Endian::Big);
+            &self.shelves[architecture as usize][slot]
+        };
+        shelf(shape).index.get_or_init(|| {
+            // On a big-endian target each change of lane width takes an instruction.
+            let widest = if endian == Endian::Big { shape.lane } else { shape.size / 2 };
+            let lanes = [1, 2, 4, 8].into_iter().filter(|lane| (shape.lane..=widest).contains(lane));
+            let steps_at = |shape| shelf(shape).steps.get_or_init(|| self.steps(shape, architecture, endian));
+            let mut steps: Vec<_> = lanes.flat_map(|lane| steps_at(Shape { lane, ..shape })).collect();
+            // Of equal masks the first is kept, and an insert is the last resort: it overwrites its operand.
+            steps.sort_by_key(|step| (step.permute == Permute::ShiftInsert, step.permute == Permute::Ins));
+            Index::new(shape, steps)
+        })
     }
 
     /// A mask that `llc` does not lower to one instruction is no step.
-    fn steps(&self, shape: Shape, architecture: Architecture, endian: Endian) -> Vec<Step> {
-        let (mut steps, name) = (Vec::new(), architecture.to_string());
-        let is_here =
-            |declared: &&DeclaredPermute| declared.architecture.as_ref().is_none_or(|on| *on == name);
-        // On a big-endian target each change of lane width takes an instruction.
-        let widest = if endian == Endian::Big { shape.lane } else { HALF };
-        for lane in [1, 2, 4, 8]
-            .into_iter()
-            .filter(|&lane| (shape.lane..=widest).contains(&lane) && lane < shape.size)
-        {
-            let (shape, bits) = (Shape { lane, ..shape }, 8 * lane as u32);
-            for declared in
-                self.declared.iter().filter(is_here).filter(|declared| declared.widths.contains(&bits))
-            {
-                let step = |mask: Mask| {
-                    let (permute, spelling) = instruction(&mask, lane, architecture, endian)?;
-                    Some(Step { name: declared.name.clone(), permute, shape, mask, spelling })
-                };
-                for mask in declared.masks(shape.lanes() as u32, bits) {
-                    let unary = mask.iter().map(|from| from.map(|from| from % shape.lanes())).collect();
-                    steps.extend([mask.into(), unary].into_iter().filter_map(step));
+    fn steps(&self, shape: Shape, architecture: Architecture, endian: Endian) -> Vec<Arc<Step>> {
+        let (mut steps, here, bits) = (Vec::new(), architecture.to_string(), 8 * shape.lane as u32);
+        let applies = |declared: &&DeclaredPermute| {
+            declared.widths.contains(&bits) && declared.architecture.as_ref().is_none_or(|on| *on == here)
+        };
+        for declared in self.declared.iter().filter(applies) {
+            let name = Arc::<str>::from(&*declared.name);
+            let step = |mask: &[Option<usize>]| {
+                let (permute, spelling) = instruction(mask, shape.lane, architecture, endian)?;
+                let mask = mask.iter().map(|from| from.map(|from| from as u8)).collect();
+                Some(Arc::new(Step { name: name.clone(), permute, shape, mask, spelling }))
+            };
+            for mut mask in declared.masks(shape.lanes() as u32, bits) {
+                steps.extend(step(&mask));
+                if mask.iter().flatten().any(|&from| from >= shape.lanes()) {
+                    mask.iter_mut().flatten().for_each(|from| *from &= shape.lanes() - 1);
+                    steps.extend(step(&mask));
                 }
             }
         }
         if architecture == Architecture::X86_64 {
             steps.retain(|step| matches!(step.permute, Permute::Zip1 | Permute::Zip2));
         }
-        // Of equal masks the first is kept, and an insert is the last resort: it overwrites its operand.
-        steps.sort_by_key(|step| (step.permute == Permute::ShiftInsert, step.permute == Permute::Ins));
         steps
     }
 }
 
 fn instruction(
-    mask: &Mask,
+    mask: &[Option<usize>],
     lane: usize,
     architecture: Architecture,
     endian: Endian,
@@ -185,15 +202,18 @@ fn instruction(
 }
 
 impl Index {
-    fn new(shape: Shape, steps: Vec<Step>) -> Index {
+    fn new(shape: Shape, steps: Vec<&Arc<Step>>) -> Index {
         let count = shape.lanes();
         let identity: [u8; FULL] = std::array::from_fn(|lane| if lane < count { lane as u8 } else { ZEROS });
-        let (mut entries, mut seen) = (Vec::new(), FxHashSet::from_iter([identity]));
+        let mut entries = Vec::with_capacity(2 * steps.len());
+        let mut seen = FxHashSet::with_capacity_and_hasher(entries.capacity(), FxBuildHasher);
+        seen.insert(identity);
         for step in steps {
-            let group = step.shape.lane / shape.lane;
+            let (group, wide_lanes) = ((step.shape.lane / shape.lane).ilog2(), step.shape.lanes() as u8);
             let origin = |to: usize| {
-                let from = (*step.mask.get(to / group)?)? * group + to % group;
-                Some((from % count) as u8 + (from / count) as u8 * SECOND)
+                let from = (*step.mask.get(to >> group)?)?;
+                let (side, from) = if from < wide_lanes { (0, from) } else { (SECOND, from - wide_lanes) };
+                Some(side + (from << group) + (to as u8 & ((1 << group) - 1)))
             };
             let rest = if matches!(step.spelling, Spelling::Narrow(_)) { UNSET } else { ZEROS };
             let lanes: [u8; FULL] = std::array::from_fn(|to| origin(to).unwrap_or(rest));
@@ -205,7 +225,13 @@ impl Index {
             if reads(0) && entries.len() < MAX_ENTRIES && seen.insert(lanes) {
                 entries.push(Entry { step: step.clone(), lanes, is_binary, is_swapped: false, inserts });
                 if is_binary && seen.insert(swapped) {
-                    entries.push(Entry { step, lanes: swapped, is_binary, is_swapped: true, inserts });
+                    entries.push(Entry {
+                        step: step.clone(),
+                        lanes: swapped,
+                        is_binary,
+                        is_swapped: true,
+                        inserts,
+                    });
                 }
             }
         }

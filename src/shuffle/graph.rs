@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::bytes::{self, Byte, Bytes};
+use super::bytes::{self, Byte, Bytes, FULL, HALF, Register};
 use super::listing::Bill;
 use super::lowering::Lowering;
 use super::prices::Prices;
-use crate::ir::{Constant, Endian, Id, Node, Op, Term, low_bits};
+use crate::ir::{Constant, Endian, Id, Node, Op, Term, Type, low_bits};
 
 /// Its inputs are numbered by their place among the leaves of a network.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,6 +20,8 @@ pub struct Graph {
 pub struct Ends {
     /// For each leaf, whether anything else uses it, so that it must not be overwritten.
     pub outlives: Vec<bool>,
+    /// For each result, how many of the leaves come before it in the function.
+    pub leaves_before: Vec<usize>,
     /// Its leaves are the function's arguments, and its one result is the function's.
     pub is_returned: bool,
     /// The leaf that comes in the register for that result.
@@ -27,6 +29,22 @@ pub struct Ends {
 }
 
 impl Graph {
+    /// The types of the leaves of a network, whose graph starts with them.
+    pub fn leaves(&self) -> impl Iterator<Item = Type> {
+        self.term.nodes().iter().take_while(|node| node.op == Op::Input).map(|node| node.ty)
+    }
+
+    /// The bytes of each of those leaves, and the size of each of their registers.
+    pub fn sources(&self) -> (Vec<Bytes>, Vec<usize>) {
+        let mut sizes = Vec::new();
+        let leaf = |ty| {
+            let value = bytes::spread(sizes.len() as Register, ty);
+            sizes.extend(value.chunks(FULL).map(|_| value.len().min(FULL)));
+            value
+        };
+        (self.leaves().map(leaf).collect(), sizes)
+    }
+
     /// The first two operands of a node among `values`, and its mask, index or amount.
     fn operands<'v>(&self, id: Id, values: &'v [Bytes]) -> ([&'v [Byte]; 2], Option<Cow<'_, Constant>>) {
         let args = self.term[id].args();
@@ -79,10 +97,10 @@ impl Graph {
 
     /// The two D registers that `id` joins, if it does no more.
     fn halves(&self, id: Id) -> Option<&[Id]> {
-        let node = Some(&self.term[id])
-            .filter(|node| node.op == Op::Shuffle && bytes::size(node.ty) == bytes::FULL)?;
+        let node =
+            Some(&self.term[id]).filter(|node| node.op == Op::Shuffle && bytes::size(node.ty) == FULL)?;
         let joins = self.term.constant(node.arg(2))?.lanes().zip(0..).all(|(from, to)| from == Some(to));
-        (joins && bytes::size(self.term[node.arg(0)].ty) == bytes::HALF).then(|| &node.args()[..2])
+        (joins && bytes::size(self.term[node.arg(0)].ty) == HALF).then(|| &node.args()[..2])
     }
 
     /// The machine code that `llc` makes of it.

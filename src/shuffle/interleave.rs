@@ -5,7 +5,7 @@ use super::memory;
 use crate::Change;
 use crate::cost::{CostModel, Machine, Operation, Place};
 use crate::ir::function::{Edit, Function, Replacement};
-use crate::ir::{Constant, Id, Node, Op, Term, Type};
+use crate::ir::{Builder, Constant, Id, Op, Term, Type};
 
 /// Shorter runs gain nothing.
 const SHORTEST_RUN: usize = 4;
@@ -44,18 +44,12 @@ pub fn split(function: &Function, machine: &Machine, root: Id) -> Option<Change>
     if !old.all(|(lane, from)| from.is_none_or(|from| from as usize == zip(interleave(lane)))) {
         return None;
     }
-    let mut term = Term::default();
-    let [a, b] =
-        [0, 1].map(|at| term.push(Node::input(function.values[node.arg(at)].ty, node.arg(at).into())));
-    let poison = term.push_constant(Constant::poison(node.ty));
-    let mut shuffle = |a, b, from: &dyn Fn(usize) -> usize| {
-        let mask = term.push_constant(Constant::mask((0..lanes).map(|lane| Some(from(lane)))));
-        term.push(Node::new(Op::Shuffle, node.ty, &[a, b, mask]))
-    };
-    let zipped = shuffle(a, b, &zip);
-    let result = shuffle(zipped, poison, &interleave);
+    let mut term = Builder::default();
+    let [a, b] = [0, 1].map(|at| term.add_value(&function.values, node.arg(at)));
+    let zipped = term.shuffle(a, Some(b), (0..lanes).map(zip).map(Some));
+    let result = term.shuffle(zipped, None, (0..lanes).map(interleave).map(Some));
     let cost = |term: &Term, id| machine.cost(&Operation::in_term(term, id, Place::default()));
     let (before, after) = (cost(&function.values, root), cost(&term, zipped) + cost(&term, result));
-    let change = Change::new(Edit::new(root, Replacement::Term(term)), before, after);
+    let change = Change::new(Edit::new(root, Replacement::Term(term.finish())), before, after);
     (after < before).then(|| change.made_by(["zip".into(), format!("st{fields}")]))
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::bytes::{Byte, Bytes, Register};
@@ -57,13 +57,21 @@ pub struct Bill {
 }
 
 /// Instructions, each named by the register of its result. Equal ones are paid once.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Listing {
     instructions: Vec<Instruction>,
     known: FxHashMap<Instruction, Register>,
 }
 
 impl Listing {
+    pub fn new() -> Listing {
+        let usual = 14;
+        Listing {
+            instructions: Vec::with_capacity(usual),
+            known: FxHashMap::with_capacity_and_hasher(usual, FxBuildHasher),
+        }
+    }
+
     pub fn push(&mut self, instruction: Instruction) -> Register {
         if self.len() >= MAX_INSTRUCTIONS {
             return instruction.operands.first().copied().unwrap_or(0);

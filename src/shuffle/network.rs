@@ -1,12 +1,15 @@
 //! Finds the networks of a function: the results that are made by moving the bytes of the same leaves.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
-use super::bytes::{self, Bytes, FULL, HALF};
+use super::bytes::{self, FULL, HALF};
 use super::graph::{Ends, Graph};
 use super::{interleave, memory};
 use crate::ir::function::{BlockId, Function, Origin};
-use crate::ir::{Constant, Id, Node, Op, Type};
+use crate::ir::{Constant, Id, Node, Op, Term, Type};
+use crate::partition::Partition;
 
 /// A larger network is left alone.
 const MAX_NODES: usize = 2048;
@@ -23,23 +26,8 @@ pub struct Network {
     pub roots: Vec<Id>,
     /// The function's values for the graph's inputs.
     pub leaves: Vec<Id>,
-    pub ends: Ends,
     /// All of the function's values that it replaces.
     pub members: Vec<Id>,
-    pub graph: Graph,
-}
-
-impl Network {
-    /// The bytes of each leaf, and the size of each of their registers.
-    pub fn sources(&self, function: &Function) -> (Vec<Bytes>, Vec<usize>) {
-        let mut sizes = Vec::new();
-        let leaf = |&leaf: &Id| {
-            let value = bytes::spread(sizes.len() as u16, function.values[leaf].ty);
-            sizes.extend(value.chunks(FULL).map(|_| value.len().min(FULL)));
-            value
-        };
-        (self.leaves.iter().map(leaf).collect(), sizes)
-    }
 }
 
 fn registers(ty: Type) -> usize {
@@ -75,35 +63,21 @@ struct Finder<'f> {
     is_root: Vec<bool>,
 }
 
-/// In the order of their first roots.
-pub fn find(function: &Function) -> Vec<Network> {
+/// Those outside settled blocks, in the order of their first roots, each with what it computes.
+pub fn find(function: &Function) -> Vec<(Network, Graph, Ends)> {
     let finder = Finder::new(function);
     let roots = function.values.iter().map(|(id, _)| id).filter(|&id| finder.is_root[usize::from(id)]);
     // Roots belong together if they share a step, or read exactly the same leaves.
-    let mut groups: Vec<Vec<Id>> = Vec::new();
-    let mut merged_into: Vec<usize> = Vec::new();
-    let (mut by_member, mut by_leaves) = (FxHashMap::default(), FxHashMap::default());
-    for root in roots {
-        let Some((members, leaves)) = finder.cone(&[root]) else { continue };
-        let group = groups.len();
-        groups.push(vec![root]);
-        merged_into.push(group);
-        let shared = members.iter().filter(|&&id| function.values[id].ty.is_vector());
-        let shared: Vec<usize> = shared.filter_map(|&id| by_member.insert(id, group)).collect();
-        for mut other in
-            shared.into_iter().chain(by_leaves.insert((function.info(root).block, leaves), group))
-        {
-            while merged_into[other] != other {
-                other = std::mem::replace(&mut merged_into[other], group);
-            }
-            merged_into[other] = group;
-            let mut earlier = std::mem::take(&mut groups[other]);
-            earlier.append(&mut groups[group]);
-            groups[group] = earlier;
-        }
+    let (mut partition, mut by_member, mut by_leaves) =
+        (Partition::new(), FxHashMap::default(), FxHashMap::default());
+    for (number, (root, (members, leaves))) in
+        roots.filter_map(|root| Some((root, finder.cone(&[root])?))).enumerate()
+    {
+        let steps = members.into_iter().filter(|&id| function.values[id].ty.is_vector());
+        let twin = by_leaves.insert((function.info(root).block, leaves), number);
+        partition.add(root, steps.filter_map(|id| by_member.insert(id, number)).chain(twin));
     }
-    groups.iter_mut().for_each(|roots| roots.sort());
-    groups.sort();
+    let groups = partition.groups();
     // A group with too many results is chosen in parts.
     let widest =
         |roots: &[Id]| roots.iter().map(|&root| registers(function.values[root].ty)).max().unwrap_or(1);
@@ -137,7 +111,10 @@ impl<'f> Finder<'f> {
             node.op,
             Op::Shuffle | Op::Lookup | Op::LookupInto | Op::Insert | Op::Extract | Op::Bitcast
         );
-        if !is_candidate || self.function.info(id).origin == Origin::Expression {
+        if !is_candidate
+            || self.function.info(id).origin == Origin::Expression
+            || self.function.is_settled(id)
+        {
             return false;
         }
         let is_data = |&arg: &Id| match values.constant(arg) {
@@ -164,7 +141,7 @@ impl<'f> Finder<'f> {
     /// The values that compute `roots`, and their leaves, each in order.
     fn cone(&self, roots: &[Id]) -> Option<(Vec<Id>, Vec<Id>)> {
         let (mut members, mut leaves) = (Vec::new(), Vec::new());
-        let mut pending: std::collections::BTreeSet<Id> = roots.iter().copied().collect();
+        let mut pending: BTreeSet<Id> = roots.iter().copied().collect();
         while let Some(id) = pending.pop_last() {
             members.push(Some(id).filter(|_| members.len() < MAX_NODES)?);
             for &arg in
@@ -179,7 +156,7 @@ impl<'f> Finder<'f> {
         Some((members, leaves))
     }
 
-    fn network(&self, roots: Vec<Id>) -> Option<Network> {
+    fn network(&self, roots: Vec<Id>) -> Option<(Network, Graph, Ends)> {
         let (values, block) = (&self.function.values, self.function.info(*roots.first()?).block);
         let (members, mut leaves) = self.cone(&roots)?;
         // A value may give way to its freeze, which saves a register.
@@ -201,12 +178,12 @@ impl<'f> Finder<'f> {
         {
             return None;
         }
-        let mut graph = Graph::default();
+        let mut graph =
+            Graph { term: Term::with_capacity(leaves.len() + 3 * members.len()), results: Vec::new() };
         let mut uses: Vec<u32> = leaves.iter().map(|&leaf| self.function.info(leaf).uses).collect();
-        leaves
-            .iter()
-            .enumerate()
-            .for_each(|(at, &leaf)| _ = graph.term.push(Node::input(values[leaf].ty, at)));
+        for (number, &leaf) in leaves.iter().enumerate() {
+            graph.term.push(Node::input(values[leaf].ty, number));
+        }
         let mut copies = Vec::with_capacity(members.len());
         for &id in &members {
             let copy = values[id].map_args(|arg| {
@@ -224,7 +201,7 @@ impl<'f> Finder<'f> {
         graph.results =
             roots.iter().filter_map(|root| Some(copies[members.binary_search(root).ok()?])).collect();
         let ends = self.ends(&roots, &leaves, uses.iter().map(|&left| left > 0).collect());
-        Some(Network { block, roots, leaves, ends, members, graph })
+        Some((Network { block, roots, leaves, members }, graph, ends))
     }
 
     fn ends(&self, roots: &[Id], leaves: &[Id], outlives: Vec<bool>) -> Ends {
@@ -237,6 +214,7 @@ impl<'f> Finder<'f> {
             .flatten();
         Ends {
             outlives,
+            leaves_before: roots.iter().map(|root| leaves.partition_point(|leaf| leaf < root)).collect(),
             is_returned,
             home: first.and_then(|(first, _)| arguments.clone().position(|leaf| leaf == first)),
         }

@@ -1,12 +1,17 @@
 //! From a function to the changes that make its networks cheaper.
 
+use std::cell::LazyCell;
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::Catalog;
+use super::graph::{Ends, Graph};
 use super::interleave;
 use super::network::{self, Network};
 use super::prices::{Indices, Prices};
-use super::traced::Traced;
+use super::sequence::Request;
+use super::traced::improve;
 use crate::Change;
 use crate::cost::{Architecture, Machine, Objective, Place};
 use crate::ir::function::{BlockId, Function, Origin, Replacement};
@@ -94,45 +99,60 @@ pub fn add_changes(function: &Function, machine: &Machine, catalog: &Catalog, ch
 
 /// Nothing, at the cost of one look at each value, if `function` has no shuffles.
 pub fn plan(function: &Function, machine: &Machine, catalog: &Catalog) -> Vec<Choice> {
-    if !machine.target.has_vectors() || !function.values.nodes().iter().any(|node| is_shuffle(node.op)) {
+    let is_open = |&(id, node): &(Id, &Node)| is_shuffle(node.op) && !function.is_settled(id);
+    let mut shuffles = function.values.iter().filter(is_open).peekable();
+    if !machine.target.has_vectors() || shuffles.peek().is_none() {
         return Vec::new();
     }
     let split = |(root, node): (Id, &Node)| {
         let change = interleave::split(function, machine, root)?;
         Some(Choice { changes: vec![change], members: vec![root], leaves: node.args().to_vec() })
     };
-    let mut choices: Vec<Choice> = function.values.iter().filter_map(split).collect();
-    let traced: Vec<Traced> = network::find(function)
-        .into_iter()
-        .filter(|network| !function.is_settled(network.members[0]))
-        .map(|network| Traced::new(network, function))
-        .collect();
-    let mut repeats: FxHashMap<_, u32> = FxHashMap::default();
-    traced.iter().for_each(|traced| *repeats.entry((traced.network.block, &traced.goals)).or_default() += 1);
-    let (flow, work) =
-        (Flow::new(&function.blocks), vector_work(function, function.values.iter().map(|(id, _)| id)));
-    for traced in &traced {
-        let network = &traced.network;
-        let place = Place { in_loop: flow.loop_header(network.block).is_some(), ..Place::default() };
-        let is_alone = || {
-            function.blocks[network.block].successors.contains(&network.block)
-                && vector_work(function, network.members.iter().copied()).get(&network.block)
-                    == work.get(&network.block)
-        };
-        let indices = match place.in_loop && machine.objective == Objective::Cycles {
-            true if network.roots.len() == 1 && is_alone() => Indices::Felt,
-            true if machine.target.architecture == Some(Architecture::Arm) && is_alone() => Indices::Alone,
-            false if repeats[&(network.block, &traced.goals)] == 1 => indices_in_line(function, network),
-            _ => Indices::Shared,
-        };
-        let changes = Prices::new(machine, place, indices).and_then(|prices| traced.improve(prices, catalog));
-        choices.push(Choice {
-            changes: changes.unwrap_or_default(),
-            members: network.members.clone(),
-            leaves: network.leaves.clone(),
+    let mut choices: Vec<Choice> = shuffles.filter_map(split).collect();
+    let networks = network::find(function);
+    let settings = settings(function, machine, &networks);
+    for ((network, graph, ends), (in_loop, indices)) in networks.into_iter().zip(settings) {
+        let request =
+            Request { graph, ends, endian: function.endian, in_loop, indices, catalog: catalog.number };
+        let sequence = machine.shuffles.sequences.get(request, |request| {
+            let prices = Prices::new(machine, Place { in_loop, ..Place::default() }, indices)?;
+            improve(request, prices, catalog).map(Arc::new)
         });
+        let changes = sequence.map_or_else(Vec::new, |sequence| sequence.changes(&network, function));
+        choices.push(Choice { changes, members: network.members, leaves: network.leaves });
     }
     choices
+}
+
+/// For each network, whether it is in a loop, and when the indices of its look-ups would be loaded.
+fn settings(
+    function: &Function,
+    machine: &Machine,
+    networks: &[(Network, Graph, Ends)],
+) -> Vec<(bool, Indices)> {
+    let flow = LazyCell::new(|| Flow::new(&function.blocks));
+    let in_loop = |network: &Network| flow.loop_header(network.block).is_some();
+    let is_hoisted = |network: &Network| in_loop(network) && machine.objective == Objective::Cycles;
+    let goals = |graph: &Graph| graph.trace(&graph.sources().0, function.endian);
+    let (mut goals_by_graph, mut repeats) = (FxHashMap::default(), FxHashMap::default());
+    for (network, graph, _) in networks.iter().filter(|(network, ..)| !is_hoisted(network)) {
+        let goals = goals_by_graph.entry(graph).or_insert_with(|| goals(graph));
+        *repeats.entry((network.block, goals.clone())).or_insert(0) += 1;
+    }
+    let work = LazyCell::new(|| vector_work(function, function.values.iter().map(|(id, _)| id)));
+    let is_alone = |Network { block, members, .. }: &Network| {
+        function.blocks[*block].successors.contains(block)
+            && vector_work(function, members.iter().copied()).get(block) == work.get(block)
+    };
+    let indices = |network: &Network, graph| match is_hoisted(network) {
+        true if network.roots.len() == 1 && is_alone(network) => Indices::Felt,
+        true if machine.target.architecture == Some(Architecture::Arm) && is_alone(network) => Indices::Alone,
+        false if repeats[&(network.block, goals_by_graph[graph].clone())] == 1 => {
+            indices_in_line(function, network)
+        }
+        _ => Indices::Shared,
+    };
+    networks.iter().map(|(network, graph, _)| (in_loop(network), indices(network, graph))).collect()
 }
 
 /// How many of `values` are vector operations, by block.

@@ -8,6 +8,24 @@ use crate::ir::Op;
 /// For each lane of a result, its lane in two vectors of the result's type, or `None` for poison.
 pub type Mask = SmallVec<[Option<usize>; 16]>;
 
+/// A mask to compare with patterns, whose lanes wrap round at `span`, a power of two.
+struct Lanes<'m> {
+    mask: &'m [Option<usize>],
+    span: usize,
+}
+
+impl Lanes<'_> {
+    fn misses(&self, pattern: impl Fn(usize) -> usize) -> impl Iterator<Item = usize> {
+        let differs =
+            move |&to: &usize| self.mask[to].is_some_and(|from| from != pattern(to) & (self.span - 1));
+        (0..self.mask.len()).filter(differs)
+    }
+
+    fn are(&self, pattern: impl Fn(usize) -> usize) -> bool {
+        self.misses(pattern).next().is_none()
+    }
+}
+
 /// The instruction for a mask over lanes of `lane` bytes. A mask over one vector reads the first.
 ///
 /// Where LLVM's answer depends on which lanes are poison, or on the order of the operands, this says no:
@@ -15,42 +33,36 @@ pub type Mask = SmallVec<[Option<usize>; 16]>;
 pub fn instruction(mask: &[Option<usize>], lane: usize, architecture: Architecture) -> Option<Permute> {
     let (n, is_arm) = (mask.len(), architecture == Architecture::Arm);
     let span = if mask.iter().flatten().all(|&from| from < n) { n } else { 2 * n };
-    let misses = |pattern: &dyn Fn(usize) -> usize| {
-        mask.iter()
-            .enumerate()
-            .filter(|&(to, from)| from.is_some_and(|from| from != pattern(to) % span))
-            .count()
-    };
-    let is = |pattern: &dyn Fn(usize) -> usize| misses(pattern) == 0;
+    let lanes = Lanes { mask, span };
     let (to, from) = mask.iter().enumerate().find_map(|(to, from)| Some((to, (*from)?)))?;
     if is_arm && lane == 8 {
         return Some(Permute::Concat);
     }
-    if is(&|_| from) {
+    if lanes.are(|_| from) {
         return Some(Permute::Dup);
     }
     if is_arm && to != 0 {
         return None;
     }
-    let reverses = |group: usize| group > lane && is(&|to| to ^ (group / lane - 1));
+    let reverses = |group: usize| group > lane && lanes.are(|to| to ^ ((group >> lane.ilog2()) - 1));
     let paired = |second: usize| {
-        if is(&|to| to / 2 + second * n / 2 + to % 2 * n) {
+        if lanes.are(|to| to / 2 + second * n / 2 + to % 2 * n) {
             Some([Permute::Zip1, Permute::Zip2][second])
-        } else if is(&|to| 2 * to + second) {
+        } else if lanes.are(|to| 2 * to + second) {
             Some([Permute::Uzp1, Permute::Uzp2][second])
         } else {
-            is(&|to| (to & !1) + second + to % 2 * n).then_some([Permute::Trn1, Permute::Trn2][second])
+            lanes.are(|to| (to & !1) + second + to % 2 * n).then_some([Permute::Trn1, Permute::Trn2][second])
         }
     };
     if [2, 4, 8].into_iter().any(reverses) {
         Some(Permute::Rev)
-    } else if is(&|lane| lane + 2 * n + from - to) {
+    } else if lanes.are(|lane| lane + 2 * n + from - to) {
         Some(Permute::Ext)
     } else if let Some(permute) = paired(0).or_else(|| paired(1)) {
         Some(permute)
     } else if is_arm {
         None
-    } else if misses(&|to| to) == 1 || span > n && misses(&|to| to + n) == 1 {
+    } else if lanes.misses(|to| to).count() == 1 || span > n && lanes.misses(|to| to + n).count() == 1 {
         Some(Permute::Ins)
     } else {
         instruction(&widened(mask).filter(|_| lane < 8)?, 2 * lane, architecture)
@@ -81,7 +93,7 @@ pub fn shift(mask: &[Option<usize>], lane: usize) -> Option<Shift> {
     let (to, from) = mask.iter().enumerate().find_map(|(to, from)| Some((to, (*from)?)))?;
     let op = if from < to { Op::Shl } else { Op::LShr };
     let fits = |&group: &usize| {
-        let origin = |lane: usize| (lane + from).checked_sub(to).filter(|from| from / group == lane / group);
+        let origin = |lane: usize| (lane + from).checked_sub(to).filter(|from| from ^ lane < group);
         group * lane <= 8 && from != to && (0..mask.len()).all(|lane| mask[lane] == origin(lane))
     };
     let group = [2, 4, 8].into_iter().find(fits)?;

@@ -89,16 +89,17 @@ pub enum Copies {
 pub struct Shortcut<'c> {
     entry: Option<&'c Entry>,
     operands: [u16; 2],
+    estimate: Estimate,
 }
 
 pub struct Search<'c, 's> {
     pub index: &'c Index,
+    /// What stands for each source, which costs nothing.
     source: &'s dyn Fn(u16) -> Way<'c>,
     /// By [`Permute`], for the form with one operand and for that with two.
     steps: [[Estimate; 2]; Permute::ALL.len()],
     /// A constant that fits in its instruction.
     pub immediate: Estimate,
-
     /// No step that lanes of a source can go through again and again costs less.
     cheapest: Cost,
 }
@@ -154,8 +155,8 @@ impl<'c, 's> Search<'c, 's> {
 
     /// The cheapest way that costs less than `limit`, with chains of at most `depth` steps.
     pub fn best(&self, goal: &Goal, depth: u32, mut limit: Cost) -> Option<Way<'c>> {
-        if let Some(way) = self.direct(goal) {
-            return Some(way).filter(|way| way.cost() < limit);
+        if let Some(shortcut) = self.shortcut(goal) {
+            return (shortcut.estimate.total() < limit).then(|| self.take(shortcut));
         }
         let mut best = None;
         for depth in 2..=depth {
@@ -171,7 +172,7 @@ impl<'c, 's> Search<'c, 's> {
         self.shortcut(goal).map(|shortcut| self.take(shortcut))
     }
 
-    fn take(&self, Shortcut { entry, operands: [a, b] }: Shortcut<'c>) -> Way<'c> {
+    fn take(&self, Shortcut { entry, operands: [a, b], .. }: Shortcut<'c>) -> Way<'c> {
         let operand = |source: u16| match source {
             ANY => Way::new(Move::Zero(self.index.shape.size), self.immediate, None),
             source => (self.source)(source),
@@ -201,12 +202,13 @@ impl<'c, 's> Search<'c, 's> {
         let is_unary = zeros == 0 && sources[1] == ANY;
         match sources {
             [source, _] if source == ANY || is_unary && stays => {
-                return Some(Shortcut { entry: None, operands: sources });
+                let estimate = if source == ANY { self.immediate } else { Estimate::default() };
+                return Some(Shortcut { entry: None, operands: sources, estimate });
             }
             [_, second] if second != ANY && zeros != 0 => return None,
             _ => {}
         }
-        let mut best: Option<(Cost, &Entry)> = None;
+        let mut best: Option<(Estimate, &Entry)> = None;
         for (word, entries) in self.index.words.iter().zip(self.index.entries.chunks(64)) {
             let narrow = |set: u64, &(to, from): &(u8, u8)| {
                 Some(set & word.takes[usize::from(to)][usize::from(from)]).filter(|&set| set != 0)
@@ -215,12 +217,13 @@ impl<'c, 's> Search<'c, 's> {
             let Some(set) = wanted[..wanted_count].iter().try_fold(all, narrow) else { continue };
             let set = members(zeros.into()).fold(set, |set, to| set & word.clears[to]);
             for entry in members(set).map(|bit| &entries[bit]) {
-                let operand = if zeros != 0 && entry.is_binary { self.immediate.total() } else { 0 };
-                let cost = self.estimate(entry).total() + operand;
-                best = best.filter(|best| best.0 <= cost).or(Some((cost, entry)));
+                let operand =
+                    if sources[1] == ANY && entry.is_binary { self.immediate } else { Estimate::default() };
+                let estimate = operand + self.estimate(entry);
+                best = best.filter(|best| best.0.total() <= estimate.total()).or(Some((estimate, entry)));
             }
         }
-        Some(Shortcut { entry: Some(best?.1), operands: sources })
+        best.map(|(estimate, entry)| Shortcut { entry: Some(entry), operands: sources, estimate })
     }
 
     /// Tries each step as the last. At least one of its operands has to be direct.
@@ -231,36 +234,59 @@ impl<'c, 's> Search<'c, 's> {
         }
         for entry in self.index.lasts.iter().map(|&at| &self.index.entries[at]) {
             let step = self.estimate(entry).total();
-            if step + (depth - 1) * self.cheapest >= limit
-                || count > FEW_LANES && !inserts_source(entry, goal)
-            {
+            if step + (depth - 1) * self.cheapest >= limit || self.is_roundabout(entry, goal) {
                 continue;
             }
             let mut operands = [Goal::FREE; 2];
-            if !goal.undo(entry, count, &mut operands) || operands[0] == Goal::FREE {
-                continue;
-            }
-            let [a, b] = &operands;
-            let deeper = |goal| (depth > 2).then(|| self.composed(goal, depth - 1, limit - step)).flatten();
-            let found = match self.shortcut(a) {
-                _ if entry.is_binary && *b == Goal::FREE => None,
-                None if depth == 2 => None,
-                Some(a) if !entry.is_binary => Some((self.take(a), None)),
-                None if !entry.is_binary => deeper(a).map(|a| (a, None)),
-                Some(a) => self.direct(b).or_else(|| deeper(b)).map(|b| (self.take(a), Some(b))),
-                None => self.shortcut(b).and_then(|b| Some((deeper(a)?, Some(self.take(b))))),
-            };
-            if let Some(way) = found.map(|(a, b)| self.apply(entry, a, b)).filter(|way| way.cost() < limit) {
+            let is_needed = |operands: &[Goal]| operands.iter().all(|operand| *operand != Goal::FREE);
+            if goal.undo(entry, count, &mut operands)
+                && is_needed(&operands[..=entry.is_binary.into()])
+                && let Some((a, b)) = self.operands(entry, &operands, depth - 1, limit - step)
+                && let way = self.apply(entry, a, b)
+                && way.cost() < limit
+            {
                 (limit, best) = (way.cost(), Some(way));
             }
         }
         best
     }
-}
 
-/// `false` for an insert whose lane does not come straight from a source.
-fn inserts_source(entry: &Entry, goal: &Goal) -> bool {
-    entry.inserts.is_none_or(|to| goal.0[to] < ZERO && goal.0[to] as u8 % SECOND == entry.lanes[to] % SECOND)
+    /// Ways to the operands of `entry`, with at most `depth` steps and below `limit`.
+    fn operands(
+        &self,
+        entry: &Entry,
+        [a, b]: &[Goal; 2],
+        depth: u32,
+        limit: Cost,
+    ) -> Option<(Way<'c>, Option<Way<'c>>)> {
+        let deeper = |goal, beside: Estimate| {
+            let limit = limit.checked_sub(beside.work).filter(|_| depth > 1)?;
+            self.composed(goal, depth, limit)
+        };
+        let fits = |estimate: Estimate| estimate.total() < limit;
+        match self.shortcut(a) {
+            Some(a) if !entry.is_binary => fits(a.estimate).then(|| (self.take(a), None)),
+            None if !entry.is_binary || depth == 1 => Some((deeper(a, Estimate::default())?, None)),
+            Some(a) => match self.shortcut(b) {
+                Some(b) => fits(a.estimate.beside(b.estimate)).then(|| (self.take(a), Some(self.take(b)))),
+                None => deeper(b, a.estimate).map(|b| (self.take(a), Some(b))),
+            },
+            None => {
+                let b = self.shortcut(b)?;
+                deeper(a, b.estimate).map(|a| (a, Some(self.take(b))))
+            }
+        }
+    }
+
+    /// Whether `entry` inserts a lane that does not come straight from a source, where that is not worth a try.
+    fn is_roundabout(&self, entry: &Entry, goal: &Goal) -> bool {
+        let Some(to) = entry.inserts else { return false };
+        let (shape, wanted) = (self.index.shape, goal.0[to]);
+        let is_straight = wanted < ZERO && wanted as u8 % SECOND == entry.lanes[to] % SECOND;
+        // Another insert then takes that lane from where it is.
+        let is_bettered = wanted < ZERO && entry.is_binary && entry.step.shape == shape;
+        !is_straight && (shape.lanes() > FEW_LANES || is_bettered)
+    }
 }
 
 /// The places of the bits that are set.

@@ -3,8 +3,6 @@
 //! Left alone, LLVM merges two shuffles into one and forgets the lanes that nothing reads, and then may
 //! fail to see the instruction in what is left. So a step whose result another shuffle reads is fenced.
 
-use rustc_hash::FxHashMap;
-
 use super::alternatives::Selection;
 use super::bytes::{self, FULL, HALF, Register};
 use super::catalog::{Spelling, Step};
@@ -12,13 +10,11 @@ use super::graph::Graph;
 use super::memory;
 use super::recipe::Move;
 use super::recognize::Shift;
-use crate::ir::{Constant, Id, Node, Op, Term, Type, low_bits};
+use crate::ir::{Builder, Constant, Id, Node, Op, Type, low_bits};
 
-pub struct Speller<'a, 'c> {
+struct Speller<'a, 'c> {
     leaves: &'a [Type],
-    term: Term,
-    nodes: FxHashMap<Node, Id>,
-    constants: FxHashMap<Constant, Id>,
+    term: Builder,
     selection: &'a Selection<'a, 'c>,
     /// The value of each node of the selection that has been spelled.
     values: Vec<Option<Id>>,
@@ -45,8 +41,8 @@ impl std::fmt::Display for Name<'_> {
 
 /// Results of the types `results`, from a way for each of their registers in turn.
 pub fn spell<'c>(leaves: &[Type], results: &[Type], selection: &Selection<'_, 'c>) -> Spelled<'c> {
-    let ((term, nodes, constants, names), values) = (Default::default(), vec![None; selection.len()]);
-    let mut speller = Speller { leaves, term, nodes, constants, selection, values, names };
+    let (term, values) = (Builder::with_capacity(16 * selection.roots.len()), vec![None; selection.len()]);
+    let mut speller = Speller { leaves, term, selection, values, names: Vec::new() };
     let mut roots = selection.roots.iter();
     let result = |&ty: &Type| {
         let parts = roots.by_ref().take(bytes::size(ty).div_ceil(FULL));
@@ -58,30 +54,19 @@ pub fn spell<'c>(leaves: &[Type], results: &[Type], selection: &Selection<'_, 'c
         speller.cast(whole, ty)
     };
     let results = results.iter().map(result).collect();
-    Spelled { graph: Graph { term: speller.term, results }, names: speller.names }
+    Spelled { graph: Graph { term: speller.term.finish(), results }, names: speller.names }
 }
 
 impl<'c> Speller<'_, 'c> {
-    fn node(&mut self, node: Node) -> Id {
-        *self.nodes.entry(node).or_insert_with(|| self.term.push(node))
-    }
-
-    fn constant(&mut self, constant: Constant) -> Id {
-        *self
-            .constants
-            .entry(constant)
-            .or_insert_with_key(|constant| self.term.push_constant(constant.clone()))
-    }
-
     fn cast(&mut self, value: Id, ty: Type) -> Id {
         match self.term[value] {
             node if node.ty == ty => value,
             node if node.op == Op::Bitcast => self.cast(node.arg(0), ty),
             node if node.op == Op::Const => {
                 let constant = self.term.constant(value).map(|constant| bytes::reread(constant, ty));
-                self.constant(constant.expect("the node is a constant"))
+                self.term.add_constant(constant.expect("the node is a constant"))
             }
-            _ => self.node(Node::new(Op::Bitcast, ty, &[value])),
+            _ => self.term.add(Node::new(Op::Bitcast, ty, &[value])),
         }
     }
 
@@ -106,7 +91,7 @@ impl<'c> Speller<'_, 'c> {
     fn fence(&mut self, value: Id) -> Id {
         let floats = Type::float(32).with_lanes((bytes::size(self.term[value].ty) / 4) as u16);
         let value = self.cast(value, floats);
-        self.node(Node::new(Op::Fence, floats, &[value]))
+        self.term.add(Node::new(Op::Fence, floats, &[value]))
     }
 
     /// A stored `zip` would become an `st2` of halves, which is slower.
@@ -117,18 +102,11 @@ impl<'c> Speller<'_, 'c> {
         mask.is_some_and(|mask| memory::interleaves(mask, ty.width()))
     }
 
-    fn shuffle(&mut self, a: Id, b: Option<Id>, mask: impl ExactSizeIterator<Item = Option<usize>>) -> Id {
-        let ty = self.term[a].ty;
-        let (b, mask) = (b.unwrap_or_else(|| self.constant(Constant::poison(ty))), Constant::mask(mask));
-        let (ty, mask) = (ty.with_lanes(mask.ty().lanes), self.constant(mask));
-        self.node(Node::new(Op::Shuffle, ty, &[a, b, mask]))
-    }
-
     /// `size` bytes of `value` from `start` on, with poison past its end.
     fn slice(&mut self, value: Id, start: usize, size: usize, lane: usize) -> Id {
         let (value, end) = (self.operand(value, lane), bytes::size(self.term[value].ty));
         let mask = (start..start + size).step_by(lane).map(|byte| (byte < end).then_some(byte / lane));
-        if size == end { value } else { self.shuffle(value, None, mask) }
+        if size == end { value } else { self.term.shuffle(value, None, mask) }
     }
 
     fn concatenate(&mut self, parts: &[Id], lane: usize) -> Id {
@@ -139,7 +117,7 @@ impl<'c> Speller<'_, 'c> {
         let [low, high] = [low, high].map(|parts| self.concatenate(parts, lane));
         let [low_size, high_size] = [low, high].map(|part| bytes::size(self.term[part].ty));
         let [low, high] = [low, high].map(|part| self.slice(part, 0, low_size, lane));
-        self.shuffle(low, Some(high), (0..(low_size + high_size) / lane).map(Some))
+        self.term.shuffle(low, Some(high), (0..(low_size + high_size) / lane).map(Some))
     }
 
     fn source(&mut self, register: Register) -> Id {
@@ -148,7 +126,7 @@ impl<'c> Speller<'_, 'c> {
         };
         let found = self.leaves.iter().enumerate().flat_map(parts).nth(register.into());
         let (leaf, ty, start) = found.expect("each source is part of a leaf");
-        let input = self.node(Node::input(ty, leaf));
+        let input = self.term.add(Node::input(ty, leaf));
         if bytes::size(ty) > FULL { self.slice(input, start, FULL, bytes::lane_size(ty)) } else { input }
     }
 
@@ -160,11 +138,13 @@ impl<'c> Speller<'_, 'c> {
     }
 
     fn binary(&mut self, op: Op, a: Id, b: Id) -> Id {
-        self.node(Node::new(op, self.term[a].ty, &[a, b]))
+        let ty = self.term[a].ty;
+        self.term.add(Node::new(op, ty, &[a, b]))
     }
 
     fn with_constant(&mut self, op: Op, a: Id, bits: u128) -> Id {
-        let constant = self.constant(Constant::splat(self.term[a].ty, bits));
+        let ty = self.term[a].ty;
+        let constant = self.term.add_constant(Constant::splat(ty, bits));
         self.binary(op, a, constant)
     }
 
@@ -177,7 +157,7 @@ impl<'c> Speller<'_, 'c> {
         let value = match step.spelling {
             Spelling::Shuffle => {
                 let (a, b) = (self.operand(a, step.shape.lane), b.map(|b| self.operand(b, step.shape.lane)));
-                self.shuffle(a, b, step.mask.iter().copied())
+                self.term.shuffle(a, b, step.mask.iter().map(|from| from.map(usize::from)))
             }
             Spelling::Shift(shift) => self.shift(a, shift),
             Spelling::ShiftAndInsert(shift) => {
@@ -191,12 +171,12 @@ impl<'c> Speller<'_, 'c> {
             Spelling::Widen { is_high, is_shifted } => {
                 let lane = step.shape.lane;
                 let half = self.slice(a, usize::from(is_high) * HALF, HALF, lane);
-                let wide = self.node(Node::new(Op::ZExt, bytes::vector(FULL, 2 * lane), &[half]));
+                let wide = self.term.add(Node::new(Op::ZExt, bytes::vector(FULL, 2 * lane), &[half]));
                 if is_shifted { self.with_constant(Op::Shl, wide, 8 * lane as u128) } else { wide }
             }
             Spelling::Narrow(shift) => {
                 let shifted = self.shift(a, shift);
-                self.node(Node::new(Op::Trunc, bytes::vector(HALF, shift.group / 2), &[shifted]))
+                self.term.add(Node::new(Op::Trunc, bytes::vector(HALF, shift.group / 2), &[shifted]))
             }
         };
         self.named(
@@ -209,7 +189,7 @@ impl<'c> Speller<'_, 'c> {
     fn blend(&mut self, mask: u8, a: Id, b: Option<Id>) -> Id {
         let (ty, a) = (bytes::vector(bytes::size(self.term[a].ty), 4), self.operand(a, 4));
         let mask = (0..bytes::size(ty)).map(|byte| Some(u128::from(mask >> (byte % HALF) & 1) * 0xff));
-        let mask = self.constant(Constant::from_lanes(bytes::vector(bytes::size(ty), 1), mask));
+        let mask = self.term.add_constant(Constant::from_lanes(bytes::vector(bytes::size(ty), 1), mask));
         let mask = self.fence(mask);
         let mask = self.cast(mask, ty);
         let kept = self.binary(Op::And, a, mask);
@@ -222,13 +202,14 @@ impl<'c> Speller<'_, 'c> {
 
     fn look_up(&mut self, op: Op, a: Id, b: Option<Id>, indices: &[u8]) -> Id {
         let (ty, a) = (bytes::vector(indices.len(), 1), self.operand(a, 1));
+        let poison = Constant::poison(self.term[a].ty);
         let b = match b {
             Some(b) => self.operand(b, 1),
-            None => self.constant(Constant::poison(self.term[a].ty)),
+            None => self.term.add_constant(poison),
         };
         let indices =
-            self.constant(Constant::from_lanes(ty, indices.iter().map(|&index| Some(index.into()))));
-        let found = self.node(Node::new(op, ty, &[a, b, indices]));
+            self.term.add_constant(Constant::from_lanes(ty, indices.iter().map(|&index| Some(index.into()))));
+        let found = self.term.add(Node::new(op, ty, &[a, b, indices]));
         self.named(found, Name(if op == Op::Lookup { "tbl" } else { "tbx" }, None))
     }
 
@@ -240,7 +221,7 @@ impl<'c> Speller<'_, 'c> {
         let [a, b] = [0, 1].map(|at| node.operands.get(at).map(|&operand| self.way(operand)));
         let value = match (&node.last, a, b) {
             (&Move::Source(register), ..) => self.source(register),
-            (&Move::Zero(size), ..) => self.constant(Constant::splat(bytes::vector(size, 1), 0)),
+            (&Move::Zero(size), ..) => self.term.add_constant(Constant::splat(bytes::vector(size, 1), 0)),
             (&Move::Half(high), Some(a), _) => self.slice(a, usize::from(high) * HALF, HALF, self.lane(a)),
             (Move::Join, Some(low), Some(high)) => self.concatenate(&[low, high], self.lane(low)),
             (Move::Join, Some(low), None) => self.slice(low, 0, FULL, self.lane(low)),

@@ -4,16 +4,14 @@ use super::alternatives::{Alternatives, Selection};
 use super::bytes::{self, Byte, Bytes, FULL, HALF};
 use super::catalog::Catalog;
 use super::choices::Chooser;
-use super::graph::Ends;
+use super::graph::{Ends, Graph};
 use super::listing::Bill;
-use super::network::Network;
 use super::prices::Prices;
 use super::recipe::Way;
+use super::sequence::{Request, Sequence};
 use super::spell::{Spelled, spell};
-use crate::Change;
 use crate::cost::{Cost, Permute, UNIT};
-use crate::ir::function::{Edit, Function, Replacement};
-use crate::ir::{Id, Op, Term, Type};
+use crate::ir::{Endian, Id, Op, Type};
 
 /// A smaller saving is within what the model of `llc` gets wrong.
 const LEAST_SAVING: Cost = UNIT / 5;
@@ -22,52 +20,40 @@ const LEAST_SAVING_IN_LOOP: Cost = UNIT * 2 / 3;
 /// With fewer sources to a result, LLVM's own search for x86-64 does as well as stages of `zip`.
 const TRANSPOSED_ROWS: usize = 4;
 
-pub struct Traced<'f> {
-    function: &'f Function,
-    pub network: Network,
+struct Traced<'r> {
+    graph: &'r Graph,
+    ends: &'r Ends,
+    endian: Endian,
     /// The bytes of each leaf.
     leaves: Vec<Bytes>,
     /// The size of each register of the leaves.
     sizes: Vec<usize>,
     /// The bytes of each result.
-    pub goals: Vec<Bytes>,
+    goals: Vec<Bytes>,
 }
 
-impl<'f> Traced<'f> {
-    pub fn new(network: Network, function: &'f Function) -> Traced<'f> {
-        let (leaves, sizes) = network.sources(function);
-        let goals = network.graph.trace(&leaves, function.endian);
-        Traced { function, network, leaves, sizes, goals }
-    }
+/// `None` unless there is a cheaper sequence.
+pub fn improve(request: &Request, prices: Prices<'_>, catalog: &Catalog) -> Option<Sequence> {
+    let Request { ref graph, ref ends, endian, .. } = *request;
+    let (leaves, sizes) = graph.sources();
+    let traced = Traced { graph, ends, endian, goals: graph.trace(&leaves, endian), leaves, sizes };
+    let registers: Vec<&[Byte]> = traced.goals.iter().flat_map(|goal| goal.chunks(FULL)).collect();
+    let home = ends.home.and_then(|leaf| traced.leaves[leaf][0].register());
+    let chooser =
+        Chooser { catalog, prices: &prices, sizes: &traced.sizes, is_returned: ends.is_returned, home };
+    let (before, after, Spelled { graph, names }) = match prices.machine.target.has_neon() {
+        true => traced.cheapest(&chooser, &registers)?,
+        false => traced.transposed(&chooser, &registers)?,
+    };
+    let names = names.into_iter().map(|(id, name)| (id, name.to_string())).collect();
+    Some(Sequence { before, after, graph, names })
+}
 
-    /// A change for each root, if there is a cheaper sequence.
-    pub fn improve(&self, prices: Prices<'_>, catalog: &Catalog) -> Option<Vec<Change>> {
-        let registers: Vec<&[Byte]> = self.goals.iter().flat_map(|goal| goal.chunks(FULL)).collect();
-        let Ends { is_returned, home, .. } = self.network.ends;
-        let home = home.and_then(|leaf| self.leaves[leaf][0].register());
-        let chooser = Chooser { catalog, prices: &prices, sizes: &self.sizes, is_returned, home };
-        let (before, after, best) = match prices.machine.target.has_neon() {
-            true => self.cheapest(&chooser, &registers)?,
-            false => self.transposed(&chooser, &registers)?,
-        };
-        let share = |cost: Cost| cost / self.network.roots.len() as Cost;
-        let change = |(&root, &result): (&Id, &Id)| {
-            let needed = best.graph.term.cone([result]);
-            let names = best
-                .names
-                .iter()
-                .filter(|(id, _)| needed[usize::from(*id)])
-                .map(|(_, name)| name.to_string());
-            let edit = self.edit(root, &best.graph.term, &needed);
-            Change::new(edit, share(before), share(after)).made_by(names)
-        };
-        Some(self.network.roots.iter().zip(&best.graph.results).map(change).collect())
-    }
-
+impl Traced<'_> {
     /// Whether the network is one instruction for each register, which can hardly be bettered.
     fn is_minimal(&self, old: &Bill, prices: &Prices<'_>, registers: &[&[Byte]]) -> bool {
         // Where nothing hides them, ARMv7's moves and its slow instructions with two results count.
-        let is_exposed = prices.is_arm() && (self.network.ends.is_returned || prices.is_alone());
+        let is_exposed = prices.is_arm() && (self.ends.is_returned || prices.is_alone());
         let is_slow =
             old.moves > 0 || old.permutes.iter().any(|&(permute, _)| prices.has_two_results(permute));
         let changed = registers.iter().filter(|goal| !bytes::is_run(goal, 0)).count();
@@ -80,7 +66,7 @@ impl<'f> Traced<'f> {
         chooser: &Chooser<'c, '_>,
         registers: &[&[Byte]],
     ) -> Option<(Cost, Cost, Spelled<'c>)> {
-        let (Network { graph, ends, .. }, prices) = (&self.network, *chooser.prices);
+        let (graph, ends, prices) = (self.graph, self.ends, *chooser.prices);
         let old = graph.bill(prices, ends);
         if self.is_minimal(&old, &prices, registers) {
             return None;
@@ -114,8 +100,7 @@ impl<'f> Traced<'f> {
             && registers.iter().all(|goal| bytes::registers(goal).len() >= TRANSPOSED_ROWS);
         let ways = is_transposed.then(|| chooser.in_stages(registers))?;
         let (after, ((), best)) = self.extract([ways], |spelled| (spelled.names.len() as Cost * UNIT, ()))?;
-        let old =
-            self.network.graph.term.nodes().iter().filter(|node| matches!(node.op, Op::Shuffle | Op::Insert));
+        let old = self.graph.term.nodes().iter().filter(|node| matches!(node.op, Op::Shuffle | Op::Insert));
         let before = old.count() as Cost * UNIT;
         (after < before).then_some((before, after, best))
     }
@@ -126,8 +111,9 @@ impl<'f> Traced<'f> {
         plans: impl IntoIterator<Item = Option<Vec<Way<'c>>>>,
         price: impl Fn(&Spelled<'c>) -> (Cost, T),
     ) -> Option<(Cost, (T, Spelled<'c>))> {
-        let types = |ids: &[Id]| ids.iter().map(|&id| self.function.values[id].ty).collect::<Vec<Type>>();
-        let (leaves, results) = (types(&self.network.leaves), types(&self.network.roots));
+        let leaves: Vec<Type> = self.graph.leaves().collect();
+        let results: Vec<Type> =
+            self.graph.results.iter().map(|&result| self.graph.term[result].ty).collect();
         let mut alternatives = Alternatives::default();
         let add = |ways: Vec<Way<'c>>| ways.iter().map(|way| alternatives.add(way)).collect();
         let roots: Vec<Vec<Id>> = plans.into_iter().flatten().map(add).collect();
@@ -139,9 +125,9 @@ impl<'f> Traced<'f> {
         })
     }
 
-    /// The check of each byte. It holds for well-defined leaves, so [`Traced::edit`] freezes the others.
+    /// The check of each byte. It holds for well-defined leaves, so [`Sequence::changes`] freezes the others.
     fn is_refined_by(&self, spelled: &Spelled<'_>) -> bool {
-        let results = spelled.graph.trace(&self.leaves, self.function.endian);
+        let results = spelled.graph.trace(&self.leaves, self.endian);
         let refines = |(old, new): (&Byte, &Byte)| *old == Byte::Any || old == new;
         self.goals
             .iter()
@@ -151,28 +137,12 @@ impl<'f> Traced<'f> {
 
     /// Whether each result reads only leaves that come before it. A shared step may read more than it needs.
     fn is_ready_in_time(&self, spelled: &Spelled<'_>) -> bool {
-        let mut latest: Vec<Option<Id>> = Vec::new();
+        let mut needs: Vec<usize> = Vec::with_capacity(spelled.graph.term.len());
         for node in spelled.graph.term.nodes() {
-            let own = (node.op == Op::Input).then(|| self.network.leaves[node.number()]);
-            latest.push(node.args().iter().map(|&arg| latest[usize::from(arg)]).fold(own, Option::max));
+            let own = if node.op == Op::Input { node.number() + 1 } else { 0 };
+            needs.push(node.args().iter().map(|&arg| needs[usize::from(arg)]).fold(own, usize::max));
         }
-        let mut results = spelled.graph.results.iter().zip(&self.network.roots);
-        results.all(|(&result, &root)| latest[usize::from(result)] < Some(root))
-    }
-
-    /// Replaces `root` with the `needed` nodes of `whole`.
-    fn edit(&self, root: Id, whole: &Term, needed: &[bool]) -> Edit {
-        let (mut term, mut frozen, mut copies) =
-            (Term::default(), Vec::new(), vec![Id::default(); whole.len()]);
-        for (id, node) in whole.iter().filter(|&(id, _)| needed[usize::from(id)]) {
-            copies[usize::from(id)] = if node.op == Op::Input {
-                let leaf = self.network.leaves[node.number()];
-                frozen.extend(Some(leaf).filter(|&leaf| !self.function.info(leaf).well_defined));
-                term.push(node.with_number(leaf.into()))
-            } else {
-                term.push_copy(whole, id, |arg| copies[usize::from(arg)])
-            };
-        }
-        Edit { root, replacement: Replacement::Term(term), frozen, rewired: Vec::new() }
+        let mut results = spelled.graph.results.iter().zip(&self.ends.leaves_before);
+        results.all(|(&result, &available)| needs[usize::from(result)] <= available)
     }
 }

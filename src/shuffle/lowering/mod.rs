@@ -24,7 +24,7 @@ pub struct Lowering<'m> {
 
 impl<'m> Lowering<'m> {
     pub fn new(prices: Prices<'m>) -> Lowering<'m> {
-        Lowering { prices, listing: Listing::default() }
+        Lowering { prices, listing: Listing::new() }
     }
 
     pub fn operand(&mut self, ty: Type) -> Bytes {
@@ -76,7 +76,7 @@ impl<'m> Lowering<'m> {
         let mut each_register = |permute| -> Bytes {
             let one = |(old, new): (&[Byte], &[Byte])| {
                 let instruction = Instruction::new(permute, new.len(), &bytes::registers(old));
-                bytes::whole(self.listing.push(instruction.with_detail(new.to_vec())), new.len())
+                bytes::whole(self.listing.push(instruction.with_detail(new.iter().copied())), new.len())
             };
             a.chunks(FULL).zip(moved.chunks(FULL)).flat_map(one).collect()
         };
@@ -101,13 +101,13 @@ impl<'m> Lowering<'m> {
 
     /// Brings `wanted` into whole registers. Those in `left` are in the first operand of the shuffle.
     pub fn gather(&mut self, wanted: &[Byte], lane: usize, left: &[Register]) -> Bytes {
-        let one = |chunk: &[Byte]| -> Bytes {
-            match self.register(chunk, lane, left) {
-                Some(register) => bytes::whole(register, chunk.len()).collect(),
-                None => chunk.into(),
+        let mut gathered = Bytes::from_slice(wanted);
+        for chunk in gathered.chunks_mut(FULL) {
+            if let Some(register) = self.register(chunk, lane, left) {
+                chunk.iter_mut().zip(bytes::whole(register, FULL)).for_each(|(byte, new)| *byte = new);
             }
-        };
-        wanted.chunks(FULL).flat_map(one).collect()
+        }
+        gathered
     }
 
     fn push(
@@ -116,7 +116,8 @@ impl<'m> Lowering<'m> {
         operands: &[Register],
         result: &[Byte],
     ) -> Register {
-        self.listing.push(Instruction::new(permute, result.len(), operands).with_detail(result.to_vec()))
+        self.listing
+            .push(Instruction::new(permute, result.len(), operands).with_detail(result.iter().copied()))
     }
 
     /// `None` if all of `wanted` is poison.
@@ -233,14 +234,15 @@ impl<'m> Lowering<'m> {
             let both =
                 Instruction::new(first.map(|pair| pair[0]), size, &[sources[0], sources[sources.len() - 1]]);
             let both = self.listing.push(both.overwriting(2).with_detail([Byte::At(0, lane as u8)]));
-            let result = Instruction::new(None, wanted.len(), &[both]).with_detail(wanted.to_vec());
+            let result = Instruction::new(None, wanted.len(), &[both]).with_detail(wanted.iter().copied());
             let lands_in =
                 if matches!(permute, Zip1 | Uzp1 | Trn1) { sources.first() } else { sources.last() };
             return self
                 .listing
                 .push(Instruction { lands_in: lands_in.copied().filter(|_| sources.len() > 1), ..result });
         }
-        let mut instruction = Instruction::new(permute, wanted.len(), sources).with_detail(wanted.to_vec());
+        let mut instruction =
+            Instruction::new(permute, wanted.len(), sources).with_detail(wanted.iter().copied());
         if permute == Ins {
             let stays = |&source: &Register| {
                 wanted.iter().zip(bytes::whole(source, FULL)).filter(|(a, b)| *a == b).count()
