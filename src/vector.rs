@@ -8,7 +8,7 @@ use crate::narrow::{self, Narrowing, Solve};
 use crate::shuffle::{self, Catalog};
 use crate::{Change, Job};
 
-/// Those that go before the rules. The others wait for them.
+/// The choices that are made before the rules run. The others wait for the rules.
 pub struct VectorPlan<'c> {
     machine: &'c Machine,
     kept: Kept,

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::shapes::{concatenates, is_narrowable};
+use super::shapes::is_narrowable;
 use super::web::{Value, Web};
 use crate::extract::Solution;
 use crate::ir::{Constant, Id, Node, Op, Term, low_bits};
 use crate::region::{Input, Problem, Role};
+use crate::shuffle::concatenates;
 
 /// How far below a select the rules see.
 const DEPTH: usize = 3;

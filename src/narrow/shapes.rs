@@ -1,6 +1,7 @@
 //! The operations that a web can hold.
 
-use crate::ir::{Constant, Id, Node, Op, Term, Type};
+use crate::ir::{Id, Node, Op, Term, Type};
+use crate::shuffle::concatenates;
 
 /// Whether vector instructions have such lanes.
 pub fn is_usual(ty: Type) -> bool {
@@ -11,14 +12,6 @@ pub fn is_usual(ty: Type) -> bool {
 pub fn amount(term: &Term, shift: &Node) -> Option<u32> {
     let amount = term.constant(shift.arg(1))?.as_splat()?;
     (amount < shift.ty.width().into()).then_some(amount as u32)
-}
-
-/// Whether `node` puts two vectors end to end.
-pub fn concatenates(term: &Term, node: &Node) -> bool {
-    let in_order = |mask: &Constant| mask.lanes().zip(0..).all(|(from, to)| from == Some(to));
-    node.op == Op::Shuffle
-        && node.ty.lanes == 2 * term[node.arg(0)].ty.lanes
-        && term.constant(node.arg(2)).is_some_and(in_order)
 }
 
 /// The scalar that `node` has in every lane.

@@ -50,7 +50,10 @@ fn random_function(rng: &mut Rng) -> Function {
         let mask = term.push_constant(Constant::mask((0..2 * usize::from(LANES)).map(Some)));
         let ty = wide.with_lanes(2 * LANES);
         let both = term.push(Node::new(Shuffle, ty, &[last, pool[rng.usize(..pool.len())], mask]));
-        let bound = term.push_constant(Constant::splat(ty, rng.u128(..300)));
+        let bounds = [(); 2].map(|()| Some(rng.u128(..300)));
+        let run = usize::from(rng.choice([1, LANES, 2 * LANES]).unwrap());
+        let bound = Constant::from_lanes(ty, (0..ty.lane_count()).map(|lane| bounds[lane / run % 2]));
+        let bound = term.push_constant(bound);
         last = term.push(Node::new(rng.choice([SMin, UMin, Add]).unwrap(), ty, &[both, bound]));
     }
     results.push(term.push(Node::new(Trunc, narrow(rng).with_lanes(term[last].ty.lanes), &[last])));

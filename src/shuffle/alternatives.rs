@@ -1,7 +1,7 @@
 //! The e-graph of a network's ways, and the extraction of the cheapest from it.
 //!
 //! Ways to one goal may fill its poison lanes differently, and one of them may be a step of another way
-//! that counts on those lanes. So they are never united: they are the operands of an [`Move::Either`] node.
+//! that counts on those lanes. So they are never united: they are the operands of a [`Move::Either`] node.
 
 use egg::{EGraph, Id, Language};
 use smallvec::SmallVec;

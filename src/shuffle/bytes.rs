@@ -63,6 +63,10 @@ pub fn size(ty: Type) -> usize {
     ty.total_bits() as usize / 8
 }
 
+pub fn register_count(ty: Type) -> usize {
+    size(ty).div_ceil(FULL)
+}
+
 /// The integer vector of `size` bytes in lanes of `lane` bytes.
 pub fn vector(size: usize, lane: usize) -> Type {
     Type::int(8 * lane as u32).with_lanes((size / lane) as u16)

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::bytes::{self, Byte, Bytes, FULL, HALF, Register};
+use super::bytes::{self, Byte, Bytes, FULL, Register};
 use super::listing::Bill;
 use super::lowering::Lowering;
 use super::prices::Prices;
@@ -26,6 +26,14 @@ pub struct Ends {
     pub is_returned: bool,
     /// The leaf that comes in the register for that result.
     pub home: Option<usize>,
+}
+
+/// Whether `node` puts two vectors end to end.
+pub fn concatenates(term: &Term, node: &Node) -> bool {
+    let in_order = |mask: &Constant| mask.lanes().zip(0..).all(|(from, to)| from == Some(to));
+    node.op == Op::Shuffle
+        && node.ty.lanes == 2 * term[node.arg(0)].ty.lanes
+        && term.constant(node.arg(2)).is_some_and(in_order)
 }
 
 impl Graph {
@@ -97,24 +105,30 @@ impl Graph {
 
     /// The two D registers that `id` joins, if it does no more.
     fn halves(&self, id: Id) -> Option<&[Id]> {
-        let node =
-            Some(&self.term[id]).filter(|node| node.op == Op::Shuffle && bytes::size(node.ty) == FULL)?;
-        let joins = self.term.constant(node.arg(2))?.lanes().zip(0..).all(|(from, to)| from == Some(to));
-        (joins && bytes::size(self.term[node.arg(0)].ty) == HALF).then(|| &node.args()[..2])
+        let node = &self.term[id];
+        (bytes::size(node.ty) == FULL && concatenates(&self.term, node)).then(|| &node.args()[..2])
+    }
+
+    /// For each node, whether it is an insert that is lowered where it stands. A chain of inserts into a
+    /// constant is lowered as one shuffle, where it ends.
+    fn lowered_inserts(&self) -> Vec<bool> {
+        let [mut is_lowered, mut is_built] = [(); 2].map(|()| vec![false; self.term.len()]);
+        let others = self.term.nodes().iter().filter(|node| node.op != Op::Insert);
+        for &id in others.flat_map(Node::args).chain(&self.results) {
+            is_lowered[usize::from(id)] = self.term[id].op == Op::Insert;
+        }
+        for (id, node) in self.term.iter().filter(|(_, node)| node.op == Op::Insert) {
+            let (at, base) = (usize::from(id), node.arg(0));
+            is_built[at] = self.term[base].op == Op::Const || is_built[usize::from(base)];
+            is_lowered[at] |= !is_built[at];
+        }
+        is_lowered
     }
 
     /// The machine code that `llc` makes of it.
     pub fn bill(&self, prices: Prices<'_>, ends: &Ends) -> Bill {
-        let mut lowering = Lowering::new(prices);
-        let (mut values, mut live): (Vec<Bytes>, _) =
-            (Vec::with_capacity(self.term.len()), self.results.clone());
-        // A chain of inserts into a constant is lowered as one shuffle, where it ends.
-        let [mut ends_chain, mut is_built] = [(); 2].map(|()| vec![false; self.term.len()]);
-        let users = self.term.nodes().iter().filter(|node| node.op != Op::Insert);
-        users
-            .flat_map(|node| node.args())
-            .chain(&self.results)
-            .for_each(|&id| ends_chain[usize::from(id)] = true);
+        let (mut lowering, is_lowered_insert) = (Lowering::new(prices), self.lowered_inserts());
+        let (mut values, mut live) = (Vec::<Bytes>::with_capacity(self.term.len()), self.results.clone());
         for (id, node) in self.term.iter() {
             let (operands, control) = self.operands(id, &values);
             let mut value = match (node.op, self.term.constant(id)) {
@@ -129,11 +143,7 @@ impl Graph {
                     lowering.apply(op, self.term[node.arg(0)].ty, node.ty, operands, control.as_deref())
                 }
             };
-            if node.op == Op::Insert {
-                let base = node.arg(0);
-                is_built[usize::from(id)] = self.term[base].op == Op::Const || is_built[usize::from(base)];
-            }
-            if node.op == Op::Insert && (ends_chain[usize::from(id)] || !is_built[usize::from(id)]) {
+            if is_lowered_insert[usize::from(id)] {
                 value = lowering.gather(&value, bytes::lane_size(node.ty), &[]);
             }
             values.push(value);

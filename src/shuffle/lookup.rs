@@ -2,7 +2,7 @@
 
 use super::bytes::{self, Byte, FULL, HALF, Register};
 use super::prices::{self, Prices};
-use super::recipe::{Indices, Move, Way};
+use super::recipe::{Move, TableIndices, Way};
 use crate::cost::Permute;
 
 /// An index that is past every table.
@@ -28,7 +28,7 @@ pub fn look_up<'c>(
         [low, high] => source(low).join(source(high)),
         _ => source(registers[0]).full(sizes[usize::from(registers[0])]),
     };
-    let indices = |tables: &[&[Register]]| -> Indices {
+    let indices = |tables: &[&[Register]]| -> TableIndices {
         let index = |byte: &Byte| {
             let Byte::At(source, at) = *byte else { return None };
             let start = |(number, table): (usize, &&[Register])| {
@@ -42,7 +42,7 @@ pub fn look_up<'c>(
     if first.is_empty() {
         return Way::free(Move::Zero(goal.len()), None);
     }
-    let step = |is_into: bool, picked: Indices, operands: &mut dyn Iterator<Item = Way<'c>>| {
+    let step = |is_into: bool, picked: TableIndices, operands: &mut dyn Iterator<Item = Way<'c>>| {
         let tables = prices.tables(picked.iter().map(|&index| index.into()), 2 * FULL);
         let way = Way::free(if is_into { Move::LookupInto(picked) } else { Move::Lookup(picked) }, operands);
         let [load, own] = [Permute::LoadConstant, prices::lookup(tables, is_into)]

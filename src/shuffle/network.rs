@@ -8,7 +8,7 @@ use super::bytes::{self, FULL, HALF};
 use super::graph::{Ends, Graph};
 use super::{interleave, memory};
 use crate::ir::function::{BlockId, Function, Origin};
-use crate::ir::{Constant, Id, Node, Op, Term, Type};
+use crate::ir::{Constant, Id, Node, Op, Term};
 use crate::partition::Partition;
 
 /// A larger network is left alone.
@@ -28,10 +28,8 @@ pub struct Network {
     pub leaves: Vec<Id>,
     /// All of the function's values that it replaces.
     pub members: Vec<Id>,
-}
-
-fn registers(ty: Type) -> usize {
-    bytes::size(ty).div_ceil(FULL)
+    pub graph: Graph,
+    pub ends: Ends,
 }
 
 /// The operands of `id` that hold data, not a mask or an index.
@@ -63,8 +61,8 @@ struct Finder<'f> {
     is_root: Vec<bool>,
 }
 
-/// Those outside settled blocks, in the order of their first roots, each with what it computes.
-pub fn find(function: &Function) -> Vec<(Network, Graph, Ends)> {
+/// Those outside settled blocks, in the order of their first roots.
+pub fn find(function: &Function) -> Vec<Network> {
     let finder = Finder::new(function);
     let roots = function.values.iter().map(|(id, _)| id).filter(|&id| finder.is_root[usize::from(id)]);
     // Roots belong together if they share a step, or read exactly the same leaves.
@@ -79,8 +77,9 @@ pub fn find(function: &Function) -> Vec<(Network, Graph, Ends)> {
     }
     let groups = partition.groups();
     // A group with too many results is chosen in parts.
-    let widest =
-        |roots: &[Id]| roots.iter().map(|&root| registers(function.values[root].ty)).max().unwrap_or(1);
+    let widest = |roots: &[Id]| {
+        roots.iter().map(|&root| bytes::register_count(function.values[root].ty)).max().unwrap_or(1)
+    };
     let parts = groups.iter().flat_map(|roots| roots.chunks(MAX_RESULTS / widest(roots)));
     parts.filter_map(|roots| finder.network(roots.to_vec())).collect()
 }
@@ -156,7 +155,7 @@ impl<'f> Finder<'f> {
         Some((members, leaves))
     }
 
-    fn network(&self, roots: Vec<Id>) -> Option<(Network, Graph, Ends)> {
+    fn network(&self, roots: Vec<Id>) -> Option<Network> {
         let (values, block) = (&self.function.values, self.function.info(*roots.first()?).block);
         let (members, mut leaves) = self.cone(&roots)?;
         // A value may give way to its freeze, which saves a register.
@@ -164,7 +163,7 @@ impl<'f> Finder<'f> {
         let frozen: Vec<Id> = leaves.iter().filter_map(thawed).collect();
         leaves.retain(|leaf| !frozen.contains(leaf) || thawed(leaf).is_some());
         let leaf_for = |arg| leaves.iter().position(|leaf| *leaf == arg || thawed(leaf) == Some(arg));
-        let sources: usize = leaves.iter().map(|&leaf| registers(values[leaf].ty)).sum();
+        let sources: usize = leaves.iter().map(|&leaf| bytes::register_count(values[leaf].ty)).sum();
         // LLVM loads vectors that fill no register straight into their lanes, as long as it sees where they go.
         let is_piece = |&leaf: &Id| {
             let source = values[leaf].args().first().filter(|_| values[leaf].op == Op::Shuffle);
@@ -201,13 +200,15 @@ impl<'f> Finder<'f> {
         graph.results =
             roots.iter().filter_map(|root| Some(copies[members.binary_search(root).ok()?])).collect();
         let ends = self.ends(&roots, &leaves, uses.iter().map(|&left| left > 0).collect());
-        Some((Network { block, roots, leaves, members }, graph, ends))
+        Some(Network { block, roots, leaves, members, graph, ends })
     }
 
     fn ends(&self, roots: &[Id], leaves: &[Id], outlives: Vec<bool>) -> Ends {
-        let Function { values, .. } = self.function;
+        let values = &self.function.values;
         let arguments = leaves.iter().map(|&leaf| self.function.info(leaf).freezes.unwrap_or(leaf));
-        let is_returned = matches!(*roots, [root] if self.function.info(root).is_returned && bytes::size(values[root].ty) <= FULL)
+        let is_result =
+            |root: Id| self.function.info(root).is_returned && bytes::size(values[root].ty) <= FULL;
+        let is_returned = matches!(*roots, [root] if is_result(root))
             && arguments.clone().all(|leaf| self.function.info(leaf).origin == Origin::Outside);
         let first = is_returned
             .then(|| values.iter().find(|(_, node)| node.ty.is_vector() || node.ty.is_float()))

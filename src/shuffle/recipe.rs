@@ -9,8 +9,7 @@ use super::catalog::Step;
 use super::prices::{Estimate, Prices};
 use crate::cost::{Cost, Permute};
 
-/// The indices of a look-up.
-pub type Indices = SmallVec<[u8; FULL]>;
+pub type TableIndices = SmallVec<[u8; FULL]>;
 
 /// What makes a register from others.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,9 +25,9 @@ pub enum Move<'c> {
     Fence,
     Step(&'c Step),
     /// A look-up in one or two Q registers.
-    Lookup(Indices),
+    Lookup(TableIndices),
     /// A look-up in the second operand, into the first.
-    LookupInto(Indices),
+    LookupInto(TableIndices),
     /// The bytes of the first operand whose bits are set, in each half, and the second's or zeros elsewhere.
     Blend(u8),
     /// Any one of its operands.
@@ -108,7 +107,10 @@ impl<'c> Way<'c> {
 
     /// Whether any of its steps takes over the register of an operand.
     pub fn overwrites(&self, prices: &Prices<'_>) -> bool {
-        matches!(self.recipe.last, Move::Step(step) if matches!(step.permute, Permute::Ins | Permute::ShiftInsert) || prices.has_two_results(step.permute))
+        let overwrites = |permute| {
+            matches!(permute, Permute::Ins | Permute::ShiftInsert) || prices.has_two_results(permute)
+        };
+        matches!(self.recipe.last, Move::Step(step) if overwrites(step.permute))
             || self.recipe.operands.iter().any(|operand| operand.overwrites(prices))
     }
 }

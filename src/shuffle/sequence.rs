@@ -1,7 +1,6 @@
 //! The instructions chosen for a network, apart from the function that it stands in.
 
 use super::graph::{Ends, Graph};
-use super::network::Network;
 use super::prices::Indices;
 use crate::Change;
 use crate::cost::Cost;
@@ -31,18 +30,18 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    /// A change for each root of `network`.
-    pub fn changes(&self, network: &Network, function: &Function) -> Vec<Change> {
-        let share = |cost: Cost| cost / network.roots.len() as Cost;
+    /// A change for each of the `roots` of a network.
+    pub fn changes(&self, function: &Function, roots: &[Id], leaves: &[Id]) -> Vec<Change> {
+        let share = |cost: Cost| cost / roots.len() as Cost;
         let change = |(&root, &result): (&Id, &Id)| {
             let needed = self.graph.term.cone([result]);
             let names = self.names.iter().filter(|(id, _)| needed[usize::from(*id)]).map(|(_, name)| name);
-            let (term, mut frozen) = self.part(&needed, &network.leaves);
+            let (term, mut frozen) = self.part(&needed, leaves);
             frozen.retain(|&leaf| !function.info(leaf).well_defined);
             let edit = Edit { frozen, ..Edit::new(root, Replacement::Term(term)) };
             Change::new(edit, share(self.before), share(self.after)).made_by(names)
         };
-        network.roots.iter().zip(&self.graph.results).map(change).collect()
+        roots.iter().zip(&self.graph.results).map(change).collect()
     }
 
     /// The `needed` nodes over the function's `leaves`, and those of the leaves that they read.

@@ -45,7 +45,7 @@ pub fn spell<'c>(leaves: &[Type], results: &[Type], selection: &Selection<'_, 'c
     let mut speller = Speller { leaves, term, selection, values, names: Vec::new() };
     let mut roots = selection.roots.iter();
     let result = |&ty: &Type| {
-        let parts = roots.by_ref().take(bytes::size(ty).div_ceil(FULL));
+        let parts = roots.by_ref().take(bytes::register_count(ty));
         let parts: Vec<Id> = parts.map(|&root| speller.way(root)).collect();
         let mut whole = speller.concatenate(&parts, bytes::lane_size(ty));
         if speller.could_become_store(whole, ty) {

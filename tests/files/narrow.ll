@@ -63,3 +63,20 @@ define void @flagged_twin(<4 x i8> %a, <4 x i8> %b) {
   call void (...) @use(<4 x i16> %half, <4 x i32> %whole)
   ret void
 }
+
+; Two joined vectors are clamped at once, each by a constant of its own.
+define <16 x i8> @joined(<8 x i8> noundef %a, <8 x i8> noundef %b) {
+  %wide.a = zext <8 x i8> %a to <8 x i32>
+  %wide.b = zext <8 x i8> %b to <8 x i32>
+  %low = mul nuw nsw <8 x i32> %wide.a, splat (i32 45)
+  %high = mul nuw nsw <8 x i32> %wide.b, splat (i32 77)
+  %both = shufflevector <8 x i32> %low, <8 x i32> %high, <16 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
+  %x = add nsw <16 x i32> %both, <i32 -100, i32 -100, i32 -100, i32 -100, i32 -100, i32 -100, i32 -100, i32 -100, i32 -300, i32 -300, i32 -300, i32 -300, i32 -300, i32 -300, i32 -300, i32 -300>
+  %fits = icmp ult <16 x i32> %x, splat (i32 4096)
+  %negative = icmp slt <16 x i32> %x, zeroinitializer
+  %end = select <16 x i1> %negative, <16 x i32> zeroinitializer, <16 x i32> splat (i32 255)
+  %shifted = lshr <16 x i32> %x, splat (i32 4)
+  %clamped = select <16 x i1> %fits, <16 x i32> %shifted, <16 x i32> %end
+  %r = trunc <16 x i32> %clamped to <16 x i8>
+  ret <16 x i8> %r
+}

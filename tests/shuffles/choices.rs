@@ -70,6 +70,21 @@ fn a_look_up_stays_in_a_busy_loop() {
 }
 
 #[test]
+fn a_network_that_repeats_is_still_chosen_and_frozen_for_its_own_place() {
+    let first = leaf(&TWO_STEPS, "%b", "").replace("@f", "@first").replacen("%a", "noundef %a", 1);
+    let body = format!(
+        "%b = mul <8 x i16> %a, %a\n%r = shufflevector <8 x i16> %a, <8 x i16> %b, {}",
+        mask(&TWO_STEPS)
+    );
+    let last = |module: &str| {
+        N1.optimize(module).0.split_once("@f(").unwrap().1.split_once("\n}").unwrap().0.to_owned()
+    };
+    for second in [leaf(&TWO_STEPS, "%b", ""), looped("<8 x i16>", &body, "<8 x i16>")] {
+        assert_eq!(last(&format!("{first}\n{second}")), last(&second));
+    }
+}
+
+#[test]
 fn only_what_may_be_poison_is_frozen() {
     let (module, _) = N1.optimize(&leaf(&TWO_STEPS, "%b", ""));
     assert!(module.contains("freeze <8 x i16> %a") && !module.contains("freeze <8 x i16> %b"), "{module}");

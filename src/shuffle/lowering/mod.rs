@@ -29,7 +29,9 @@ impl<'m> Lowering<'m> {
 
     pub fn operand(&mut self, ty: Type) -> Bytes {
         let (first, size) = (self.listing.len() as Register, bytes::size(ty));
-        (0..size.div_ceil(FULL)).for_each(|_| _ = self.listing.operand(size.min(FULL)));
+        for _ in 0..bytes::register_count(ty) {
+            self.listing.operand(size.min(FULL));
+        }
         bytes::spread(first, ty)
     }
 

@@ -1,13 +1,15 @@
 //! Machine code in outline: enough to tell what it costs.
 
-use std::cmp::Reverse;
+mod home;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::bytes::{Byte, Bytes, Register};
 use super::prices::Prices;
-use crate::cost::{Cost, Permute, Price};
+use crate::cost::{Permute, Price};
+
+const USUAL_INSTRUCTIONS: usize = 14;
 
 /// Past this, code is as dear as it can be, and further instructions are not counted.
 const MAX_INSTRUCTIONS: usize = 1 << 14;
@@ -65,10 +67,9 @@ pub struct Listing {
 
 impl Listing {
     pub fn new() -> Listing {
-        let usual = 14;
         Listing {
-            instructions: Vec::with_capacity(usual),
-            known: FxHashMap::with_capacity_and_hasher(usual, FxBuildHasher),
+            instructions: Vec::with_capacity(USUAL_INSTRUCTIONS),
+            known: FxHashMap::with_capacity_and_hasher(USUAL_INSTRUCTIONS, FxBuildHasher),
         }
     }
 
@@ -109,81 +110,6 @@ impl Listing {
         }
     }
 
-    /// When each instruction can start, if nothing has to be copied.
-    fn starts(&self, prices: &Prices<'_>) -> Vec<Cost> {
-        let mut starts: Vec<Cost> = Vec::with_capacity(self.len());
-        for instruction in &self.instructions {
-            let ready = |&operand: &Register| starts[usize::from(operand)] + self.latency(operand, prices);
-            starts.push(instruction.operands.iter().map(ready).max().unwrap_or(0));
-        }
-        starts
-    }
-
-    /// How many moves it takes to bring `result` into the register of the operand `home`.
-    pub fn moves_home(&self, result: Register, home: Option<Register>, prices: &Prices<'_>) -> usize {
-        let place = self.place_of(result);
-        let made = self.get(place);
-        let is_one_of_two = |&half: &Register| {
-            let Instruction { permute, operands, .. } = self.get(half);
-            permute.is_none()
-                && operands
-                    .first()
-                    .and_then(|&both| self.get(both).permute)
-                    .is_some_and(|both| prices.has_two_results(both))
-        };
-        let moves_one_of_two = |&half: &Register| {
-            let Instruction { permute, operands, .. } = self.get(half);
-            *permute == Some(Permute::Logic) && operands.len() == 1 && is_one_of_two(&operands[0])
-        };
-        match (made.permute, &made.operands[..]) {
-            (Some(Permute::Zero), _) => (place != result && home.is_some()).into(),
-            (None, []) => (Some(place) != home).into(),
-            // A half that takes over a register is first moved beside the other.
-            (None, halves @ [_, _]) if halves.iter().any(|&half| self.get(half).lands_in.is_some()) => 2,
-            (None, halves @ [_, _])
-                if halves.iter().any(|half| is_one_of_two(half) || moves_one_of_two(half)) =>
-            {
-                1
-            }
-            (None, halves @ [_, _]) => self.clashes(halves, result, home, prices).into(),
-            _ => (place != result && self.clashes(&[place], result, home, prices)).into(),
-        }
-    }
-
-    /// Whether one of `parts`, the first values in the register of `result`, is written while another
-    /// instruction has yet to read `home`.
-    fn clashes(
-        &self,
-        parts: &[Register],
-        result: Register,
-        home: Option<Register>,
-        prices: &Prices<'_>,
-    ) -> bool {
-        let (starts, uses) = (self.starts(prices), self.uses(&[result]));
-        let needed = (0..self.len() as Register)
-            .filter(|&at| uses[usize::from(at)] > 0 && self.get(at).permute.is_some());
-        let reads = |reader: Register, source: Option<Register>| {
-            self.get(reader).operands.iter().any(|&read| self.whole_of(read).or(Some(read)) == source)
-        };
-        // A look-up in two Q registers ties them together, so that both are busy while either is.
-        let is_tied = |&at: &Register| matches!(self.get(at).permute, Some(Permute::Tbl3 | Permute::Tbl4));
-        let tied =
-            needed.clone().filter(is_tied).find(|&at| reads(at, home)).map(|at| self.get(at).operands[1]);
-        // Of those that can start together, LLVM puts first what the parts wait for, then the slower part,
-        // then the higher.
-        let turn = |at: Register| {
-            let part = parts.iter().position(|&part| part == at);
-            (starts[usize::from(at)], part.map(|half| Reverse((self.latency(at, prices), half))))
-        };
-        let mut readers = needed.filter(|&at| reads(at, home) || tied.is_some() && reads(at, tied));
-        readers.any(|reader| parts.iter().any(|&part| turn(part) < turn(reader)))
-    }
-
-    fn latency(&self, register: Register, prices: &Prices<'_>) -> Cost {
-        let instruction = self.get(register);
-        instruction.permute.map_or(0, |permute| prices.of(permute, instruction.size).latency)
-    }
-
     /// How often `live` and the instructions that it needs read each register.
     fn uses(&self, live: &[Register]) -> Vec<u32> {
         let mut uses = vec![0; self.len()];
@@ -222,14 +148,13 @@ impl Listing {
         }
         let (mut total, mut ready, mut permutes) = (Price::default(), vec![0; self.len()], Vec::new());
         for (register, instruction) in self.instructions.iter().enumerate() {
+            if !is_needed[register] {
+                continue;
+            }
             if let Some(whole) = self.whole_of(register as Register) {
                 let maker =
                     Some(self.maker(register as Register)).filter(|&maker| usize::from(maker) != register);
-                ready[register] =
-                    if is_needed[register] { ready[usize::from(maker.unwrap_or(whole))] } else { 0 };
-                continue;
-            }
-            if !is_needed[register] {
+                ready[register] = ready[usize::from(maker.unwrap_or(whole))];
                 continue;
             }
             let whole_of = |position: usize| self.whole_of(*instruction.operands.get(position)?);
@@ -253,12 +178,8 @@ impl Listing {
                 start = start.max(ready[operand] + pay(is_copied.then_some(Permute::Logic)));
             }
             ready[register] = start + pay(instruction.permute);
-            permutes.extend(
-                instruction
-                    .permute
-                    .filter(|&permute| permute != Permute::Logic)
-                    .map(|permute| (permute, instruction.size)),
-            );
+            let permute = instruction.permute.filter(|&permute| permute != Permute::Logic);
+            permutes.extend(permute.map(|permute| (permute, instruction.size)));
         }
         permutes.sort();
         Bill { price: Price { latency: ready.into_iter().max().unwrap_or(0), ..total }, permutes, moves }
