@@ -209,6 +209,20 @@ fn constants_addresses_and_wide_types_cost_what_they_take() {
 }
 
 #[test]
+fn a_detour_to_the_same_machine_code_is_no_cheaper() {
+    for costs in [model("aarch64", "generic"), model("aarch64", "neoverse-n1"), model("armv7", "cortex-a57")]
+    {
+        for (direct, detour) in [
+            ("(mul %x:i32 6)", "(mul (shl %x:i32 1) 3)"),
+            ("(mul %x:i32 68)", "(shl (mul %x:i32 17) 2)"),
+            ("(and (bitreverse %x:i32) 1)", "(trunc i1 (bitreverse %x:i32))"),
+        ] {
+            assert!(cost(&*costs, direct) <= cost(&*costs, detour), "{detour}");
+        }
+    }
+}
+
+#[test]
 fn two_extractions_become_one_only_where_that_pays() {
     let optimizer = Optimizer::new(RuleSet::built_in(), Options::default());
     let problem = Problem::from_terms(&terms("(fadd (extract %x:4xf32 1:i32) (extract %y:4xf32 1:i32))"));

@@ -23,14 +23,17 @@ impl Machine {
 
     fn constant(&self, operation: &Operation<'_>, position: usize, constant: &Constant) -> Price {
         let (op, ty) = (operation.op, constant.ty());
+        if constant.is_poison()
+            || op.immediate() == Some(position)
+            || operation.place.usage == Usage::Assumption
+        {
+            return Price::default();
+        }
         let is_last = position + 1 == op.arity();
         let spelled =
             matches!(op, Op::Shl | Op::LShr | Op::AShr | Op::Fshl | Op::Fshr | Op::Extract | Op::Insert);
         let splat = constant.filled().as_splat();
-        let absorbed = constant.is_poison()
-            || op.immediate() == Some(position)
-            || operation.place.usage == Usage::Assumption
-            || is_last && spelled && splat.is_some()
+        let absorbed = is_last && spelled && splat.is_some()
             || op == Op::Select && (position == 0 || ty.is_bool())
             || (op == Op::Mul || op.can_trap() && is_last) && splat.is_some_and(u128::is_power_of_two);
         match splat {
@@ -104,7 +107,9 @@ fn is_immediate(architecture: Architecture, op: Op, position: usize, value: i64,
     let logic = matches!(op, Op::And | Op::Or | Op::Xor);
     let reversed = op == Op::Sub && position == 0;
     let by_shifts = op == Op::Mul
-        && [value.wrapping_sub(1), value.wrapping_add(1)].iter().any(|near| near.count_ones() == 1);
+        && (value.count_ones() == 2
+            || value.wrapping_add(1).count_ones() == 1
+            || value.wrapping_sub(1).count_ones() == 1);
     match architecture {
         _ if by_shifts || op == Op::Xor && value == -1 || reversed && value == 0 => true,
         Architecture::AArch64 => {

@@ -13,29 +13,22 @@ impl Machine {
         operand: &Operation<'_>,
     ) -> Option<Cost> {
         let weigh = |price| self.weigh(price, user.place);
-        let whole = || weigh(self.price(operand)) + self.constants_cost(operand);
         if self.vanishes(user, position, operand) {
-            return Some(whole());
+            return Some(weigh(self.price(operand)) + self.constants_cost(operand));
         }
         if self.absorbs(user, position, operand) {
             return Some(weigh(self.price(user)));
         }
         let (fusion, ty) = self.fusion_of(user, position, operand)?;
         let together = weigh(self.listed(Form::Fusion(fusion), ty)?);
-        let alone = weigh(self.price(operand));
+        let (outer, inner) = (weigh(self.price(user)), weigh(self.price(operand)));
         let saving = match fusion {
             // The row has both extensions, and each is asked about on its own.
             Fusion::AddBothExtended | Fusion::MulBothExtended => {
-                (weigh(self.price(user)) + 2 * alone).saturating_sub(together) / 2
-            }
-            // The row has both bounds, of which the inner one vanishes into the outer.
-            Fusion::NarrowSigned | Fusion::NarrowSignedToUnsigned => {
-                (weigh(self.price(user)) + alone).saturating_sub(together)
+                (outer + 2 * inner).saturating_sub(together) / 2
             }
             // The row has both the maximum and the minimum.
-            Fusion::AbsoluteDifference => {
-                return Some((weigh(self.price(user)) + 2 * alone).saturating_sub(together));
-            }
+            Fusion::AbsoluteDifference => return Some((outer + 2 * inner).saturating_sub(together)),
             Fusion::CompareSelect | Fusion::FloatCompareSelect => {
                 // The row compares values of the type that it selects.
                 let compared = operand.operands[operand.op.arity() - 1].ty;
@@ -45,11 +38,12 @@ impl Machine {
             }
             Fusion::SelectIncrement => {
                 let plain = weigh(self.listed(Form::Fusion(Fusion::CompareSelect), ty)?);
-                (plain + alone).saturating_sub(together)
+                (plain + inner).saturating_sub(together)
             }
-            _ => (weigh(self.price(user)) + alone).saturating_sub(together),
+            // The row of a saturating truncation has both bounds, of which one vanishes into the other.
+            _ => (outer + inner).saturating_sub(together),
         };
-        Some(saving.min(alone).min(weigh(self.price(user))))
+        Some(saving.min(inner).min(outer))
     }
 
     /// Whether `user` needs no instruction of its own.

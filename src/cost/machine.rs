@@ -50,9 +50,11 @@ impl Machine {
 
 impl CostModel for Machine {
     fn cost(&self, operation: &Operation<'_>) -> Cost {
-        let hindrance = match (operation.op, self.registers(operation.ty)) {
-            (Op::Freeze, registers @ 2..) if operation.ty.is_vector() => registers * WIDE_FREEZE,
-            (Op::Freeze, _) => FREEZE,
+        let hindrance = match operation.op {
+            Op::Freeze if operation.ty.is_vector() && self.registers(operation.ty) > 1 => {
+                self.registers(operation.ty) * WIDE_FREEZE
+            }
+            Op::Freeze => FREEZE,
             _ => 0,
         };
         self.weigh(self.price(operation), operation.place)

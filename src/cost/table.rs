@@ -2,20 +2,20 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-use std::{fmt, fs};
 
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::rows::Rows;
 use super::{Architecture, Features, Form, Price, Row, Target};
+use crate::input::read_text;
 use crate::ir::Type;
 
 const VERSION: i64 = 1;
-const LARGEST_FILE: u64 = 4 << 20;
+const LARGEST_FILE: usize = 4 << 20;
 
 /// The measured prices of one CPU.
 #[derive(Debug)]
@@ -29,8 +29,6 @@ pub struct Table {
 pub enum TableError {
     #[error("cannot read {path}: {cause}")]
     Read { path: String, cause: std::io::Error },
-    #[error("{path} is larger than a cost table may be ({} MiB)", LARGEST_FILE >> 20)]
-    TooLarge { path: String },
     #[error("{path}:{line}: {message}")]
     Invalid { path: String, line: usize, message: String },
 }
@@ -135,15 +133,10 @@ impl Table {
     }
 
     pub fn read(path: &Path) -> Result<Table, TableError> {
-        let (name, mut bytes) = (path.display().to_string(), Vec::new());
-        let failed = |cause| TableError::Read { path: name.clone(), cause };
-        fs::File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
-            .map_err(failed)?;
-        if bytes.len() as u64 > LARGEST_FILE {
-            return Err(TableError::TooLarge { path: name });
-        }
-        Table::parse(&name, &std::io::read_to_string(&bytes[..]).map_err(failed)?)
+        let name = path.display().to_string();
+        let text =
+            read_text(path, LARGEST_FILE).map_err(|cause| TableError::Read { path: name.clone(), cause })?;
+        Table::parse(&name, &text)
     }
 
     /// Reads and checks all of `text`. `path` is for errors.

@@ -11,8 +11,8 @@ pub mod semantics;
 mod term;
 mod types;
 
-pub use constant::{Constant, gcd, int_max, int_min, low_bits, to_signed};
 pub use builder::Builder;
+pub use constant::{Constant, gcd, int_max, int_min, low_bits, to_signed};
 pub use egg::Id;
 pub use flags::Flags;
 pub use op::{Op, Signature};
