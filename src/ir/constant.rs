@@ -1,4 +1,4 @@
-use smallvec::{SmallVec, smallvec};
+use std::sync::Arc;
 
 use super::Type;
 
@@ -25,14 +25,24 @@ pub const fn to_signed(bits: u128, width: u32) -> i128 {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Constant {
     ty: Type,
-    /// A single entry where all lanes agree, so that equal constants compare equal.
-    lanes: SmallVec<[Option<u128>; 1]>,
+    lanes: Lanes,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Lanes {
+    Poison,
+    /// The low and the high word. As a `u128` they would make a constant half as large again.
+    Splat(u64, u64),
+    /// Only where they differ, so that equal constants compare equal.
+    Each(Arc<[Option<u128>]>),
 }
 
 impl Constant {
     /// The low bits of `bits` in every lane.
+    #[inline]
     pub fn splat(ty: Type, bits: u128) -> Constant {
-        Constant { ty, lanes: SmallVec::from_buf([Some(bits & low_bits(ty.width()))]) }
+        let bits = bits & low_bits(ty.width());
+        Constant { ty, lanes: Lanes::Splat(bits as u64, (bits >> 64) as u64) }
     }
 
     pub fn bool(value: bool) -> Constant {
@@ -40,17 +50,23 @@ impl Constant {
     }
 
     pub fn poison(ty: Type) -> Constant {
-        Constant { ty, lanes: smallvec![None] }
+        Constant { ty, lanes: Lanes::Poison }
     }
 
     pub fn from_lanes(ty: Type, lanes: impl IntoIterator<Item = Option<u128>>) -> Constant {
         let mask = low_bits(ty.width());
-        let mut lanes: SmallVec<_> = lanes.into_iter().map(|lane| lane.map(|bits| bits & mask)).collect();
-        debug_assert!(lanes.len() == ty.lane_count() || lanes.len() == 1);
-        if lanes.len() > 1 && lanes.iter().all(|lane| *lane == lanes[0]) {
-            lanes = smallvec![lanes[0]];
-        }
-        Constant { ty, lanes }
+        let mut lanes = lanes.into_iter().map(|lane| lane.map(|bits| bits & mask));
+        let (first, mut alike) = (lanes.next().expect("a constant has a lane"), 1);
+        let Some(other) = lanes.find(|&lane| {
+            alike += usize::from(lane == first);
+            lane != first
+        }) else {
+            return first.map_or(Constant::poison(ty), |bits| Constant::splat(ty, bits));
+        };
+        let mut each = Vec::with_capacity(ty.lane_count());
+        each.extend(std::iter::repeat_n(first, alike).chain([other]).chain(lanes));
+        debug_assert_eq!(each.len(), ty.lane_count());
+        Constant { ty, lanes: Lanes::Each(each.into()) }
     }
 
     /// A shuffle mask.
@@ -63,8 +79,9 @@ impl Constant {
         self.ty
     }
 
+    #[inline]
     pub fn lane(&self, index: usize) -> Option<u128> {
-        self.lanes[if self.is_uniform() { 0 } else { index }]
+        if let Lanes::Each(lanes) = &self.lanes { lanes[index] } else { self.as_splat() }
     }
 
     pub fn lanes(&self) -> impl ExactSizeIterator<Item = Option<u128>> + Clone {
@@ -72,31 +89,46 @@ impl Constant {
     }
 
     /// The lanes that are not poison, with a uniform value given once.
+    #[inline]
     pub fn values(&self) -> impl Iterator<Item = u128> + Clone {
-        self.lanes.iter().flatten().copied()
+        let distinct = if self.is_uniform() { 1 } else { self.ty.lane_count() };
+        (0..distinct).filter_map(|index| self.lane(index))
     }
 
     pub fn is_uniform(&self) -> bool {
-        self.lanes.len() == 1
+        !matches!(self.lanes, Lanes::Each(_))
     }
 
     /// The value of every lane, if they all have one.
+    #[inline]
     pub fn as_splat(&self) -> Option<u128> {
-        if self.is_uniform() { self.lanes[0] } else { None }
+        let Lanes::Splat(low, high) = self.lanes else { return None };
+        Some(u128::from(high) << 64 | u128::from(low))
+    }
+
+    /// The value of every lane that is not poison, if there is such a lane and they agree.
+    #[inline]
+    pub fn only_value(&self) -> Option<u128> {
+        let mut values = self.values();
+        self.as_splat().or_else(|| values.next().filter(|&first| values.all(|bits| bits == first)))
     }
 
     pub fn is_poison(&self) -> bool {
-        self.is_uniform() && self.lanes[0].is_none()
+        matches!(self.lanes, Lanes::Poison)
     }
 
+    #[inline]
     pub fn has_poison(&self) -> bool {
-        self.lanes.contains(&None)
+        if let Lanes::Each(lanes) = &self.lanes { lanes.contains(&None) } else { self.is_poison() }
     }
 
     /// A refinement without poison, which is a splat if it can be.
     pub fn filled(&self) -> Constant {
+        if !self.has_poison() {
+            return self.clone();
+        }
         let filler = self.values().next().unwrap_or(0);
-        Constant::from_lanes(self.ty, self.lanes.iter().map(|lane| lane.or(Some(filler))))
+        Constant::from_lanes(self.ty, self.lanes().map(|lane| lane.or(Some(filler))))
     }
 }
 

@@ -1,5 +1,7 @@
 //! A function as eqfold sees it, and the edits that it asks for. Nothing here needs LLVM.
 
+use smallvec::SmallVec;
+
 use super::{Endian, Id, Term};
 
 /// A block's place in [`Function::blocks`].
@@ -17,6 +19,10 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// In the order of their values.
     pub phis: Vec<Phi>,
+    /// The inputs that have a range, in order. See [`Function::range`].
+    pub ranges: Vec<(Id, (u128, u128))>,
+    /// The inputs that are a `freeze`, in order, each with its operand.
+    pub freezes: Vec<(Id, Id)>,
     /// In program order.
     pub assumes: Vec<Assume>,
     pub endian: Endian,
@@ -55,13 +61,10 @@ pub struct ValueInfo {
     pub usage: Usage,
     /// The input is neither undef nor poison.
     pub well_defined: bool,
-    /// Each lane of the input is poison, or lies from the first bound up to the second, with wrapping
-    /// and both included.
-    pub range: Option<(u128, u128)>,
+    /// The input has an entry in [`Function::ranges`].
+    pub has_range: bool,
     /// The input is poison, or has so many zeros at its low end.
     pub trailing_zeros: u8,
-    /// The input is a `freeze` of this value.
-    pub freezes: Option<Id>,
     /// The input is a `load`.
     pub is_loaded: bool,
     /// A `store` writes it.
@@ -77,9 +80,8 @@ impl ValueInfo {
             uses: 0,
             usage: Usage::Value,
             well_defined: false,
-            range: None,
+            has_range: false,
             trailing_zeros: 0,
-            freezes: None,
             is_loaded: false,
             is_stored: false,
             is_returned: false,
@@ -90,7 +92,7 @@ impl ValueInfo {
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     /// With repeats: a branch's true then false target, or a switch's default then its cases.
-    pub successors: Vec<BlockId>,
+    pub successors: SmallVec<[BlockId; 2]>,
     pub exit: Exit,
     /// An earlier round has searched it, and has changed nothing that it defines or uses.
     pub is_settled: bool,
@@ -158,6 +160,17 @@ impl Function {
         &self.info[usize::from(value)]
     }
 
+    /// Each lane of the input is poison, or lies from the first bound up to the second, with wrapping
+    /// and both included.
+    pub fn range(&self, value: Id) -> Option<(u128, u128)> {
+        self.info(value).has_range.then(|| entry_of(&self.ranges, value))?
+    }
+
+    /// What the input is a `freeze` of.
+    pub fn thawed(&self, value: Id) -> Option<Id> {
+        entry_of(&self.freezes, value)
+    }
+
     pub fn is_settled(&self, value: Id) -> bool {
         self.blocks.get(self.info(value).block).is_some_and(|block| block.is_settled)
     }
@@ -169,4 +182,8 @@ impl Function {
         }
         self.phis.binary_search_by_key(&value, |phi| phi.value).ok().map(|index| &self.phis[index])
     }
+}
+
+fn entry_of<T: Copy>(entries: &[(Id, T)], value: Id) -> Option<T> {
+    entries.binary_search_by_key(&value, |entry| entry.0).ok().map(|place| entries[place].1)
 }

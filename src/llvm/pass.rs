@@ -1,6 +1,7 @@
 //! The pass over a module: import, plan, commit, and again for the functions that changed.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::slice;
 use std::sync::Arc;
 
 use rayon::ThreadPool;
@@ -17,7 +18,8 @@ use crate::ir::Id;
 use crate::ir::function::{Function, Origin};
 use crate::{Change, Job, Memo, Optimizer};
 
-/// Functions are planned together until they have this many values. That keeps threads busy and memory small.
+/// Threads plan functions together until they have this many values. One thread takes them one at a time, and so
+/// uses the same memory again.
 const BATCH_VALUES: usize = 4_000;
 
 /// Which functions to optimize, and for what.
@@ -113,34 +115,44 @@ impl<'a> Pass<'a> {
         let models = Models::new(&module.triple(), &functions, self.settings)?;
         let (mut memo, mut tables) = (Memo::default(), Tables::default());
         let chosen_costs = self.costs;
+        let costs = |snapshot: &Snapshot| chosen_costs.unwrap_or_else(|| models.of(snapshot.handle));
+        let batch_values = if self.optimizer.options.parallel { BATCH_VALUES } else { 1 };
         let mut waiting = functions.into_iter().peekable();
         while waiting.peek().is_some() {
-            let mut batch = take_batch(&mut waiting, &mut tables);
-            let rounds = self.optimizer.budget().rounds;
-            for round in 1..=rounds {
-                let costs = |snapshot: &Snapshot| chosen_costs.unwrap_or_else(|| models.of(snapshot.handle));
-                let jobs: Vec<_> = batch
-                    .iter()
-                    .map(|snapshot| Job { function: &snapshot.function, costs: costs(snapshot) })
-                    .collect();
-                let plans = self.plan(&jobs, &batch, &mut memo, report);
-                self.optimizer.check_solver().map_err(Error::Synthesis)?;
-                let mut stirred = FxHashSet::default();
-                let changed: Vec<_> = std::iter::zip(batch, plans)
-                    .filter_map(|(snapshot, changes)| {
-                        let costs = costs(&snapshot);
-                        self.commit(snapshot, costs, changes, &mut stirred, report)
-                    })
-                    .collect();
-                report.changed += if round == 1 { changed.len() } else { 0 };
-                if changed.is_empty() || round == rounds {
-                    break;
-                }
-                batch = changed.into_iter().map(|function| import(function, &mut tables)).collect();
-                batch.iter_mut().for_each(|snapshot| snapshot.settle_all_but(&stirred));
+            let batch = take_batch(&mut waiting, batch_values, &mut tables);
+            let jobs: Vec<_> = batch.iter().map(|snapshot| snapshot.job(costs(snapshot))).collect();
+            let plans = self.plan(&jobs, &batch, &mut memo, report)?;
+            // Each is finished before the next, so that the size of a batch changes nothing.
+            for (snapshot, changes) in std::iter::zip(batch, plans) {
+                let costs = costs(&snapshot);
+                self.finish(snapshot, costs, changes, (&mut memo, &mut tables), report)?;
             }
         }
         report.regions += memo.outcomes().count();
+        Ok(())
+    }
+
+    /// Commits `changes`, and plans again for as long as the function keeps changing.
+    fn finish<'c>(
+        &mut self,
+        mut snapshot: Snapshot,
+        costs: &'c dyn CostModel,
+        mut changes: Vec<Change>,
+        (memo, tables): (&mut Memo<'c>, &mut Tables),
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let rounds = self.optimizer.budget().rounds;
+        for round in 1..=rounds {
+            let mut stirred = FxHashSet::default();
+            let Some(function) = self.commit(snapshot, costs, changes, &mut stirred, report) else { break };
+            report.changed += usize::from(round == 1);
+            if round == rounds {
+                break;
+            }
+            snapshot = import(function, tables);
+            snapshot.settle_all_but(&stirred);
+            changes = self.plan(&[snapshot.job(costs)], slice::from_ref(&snapshot), memo, report)?.remove(0);
+        }
         Ok(())
     }
 
@@ -150,23 +162,23 @@ impl<'a> Pass<'a> {
         batch: &[Snapshot],
         memo: &mut Memo<'c>,
         report: &mut Report,
-    ) -> Vec<Vec<Change>> {
+    ) -> Result<Vec<Vec<Change>>, Error> {
         let optimizer = self.optimizer;
         let plan = || match self.pool {
             Some(pool) => pool.install(|| optimizer.plan(jobs, memo)),
             None => optimizer.plan(jobs, memo),
         };
         match panic::catch_unwind(AssertUnwindSafe(plan)) {
-            Ok(plans) => return plans,
+            Ok(plans) => return optimizer.check_solver().map(|()| plans).map_err(Error::Synthesis),
             Err(panic) if !self.settings.keep_going => panic::resume_unwind(panic),
             Err(_) => *memo = Memo::default(),
         }
         if let [culprit] = batch {
             report.failed.push(culprit.handle.name());
-            return vec![Vec::new()];
+            return Ok(vec![Vec::new()]);
         }
         let one_by_one = jobs.chunks(1).zip(batch.chunks(1));
-        one_by_one.flat_map(|(job, snapshot)| self.plan(job, snapshot, memo, report)).collect()
+        one_by_one.map(|(job, snapshot)| Ok(self.plan(job, snapshot, memo, report)?.remove(0))).collect()
     }
 
     /// The function, if it has changed. `stirred` gets the blocks that are worth another look.
@@ -215,6 +227,10 @@ impl<'a> Pass<'a> {
 }
 
 impl Snapshot {
+    fn job<'c>(&self, costs: &'c dyn CostModel) -> Job<'_, 'c> {
+        Job { function: &self.function, costs }
+    }
+
     /// The blocks of the operations that `change` has read, and of the users of its root.
     fn blocks_around(&self, change: &Change) -> impl Iterator<Item = BasicBlock> {
         let (function, root) = (&self.function, change.edit.root);
@@ -233,9 +249,9 @@ impl Snapshot {
     }
 }
 
-fn take_batch(functions: &mut impl Iterator<Item = Value>, tables: &mut Tables) -> Vec<Snapshot> {
+fn take_batch(functions: &mut impl Iterator<Item = Value>, least: usize, tables: &mut Tables) -> Vec<Snapshot> {
     let (mut batch, mut values) = (Vec::new(), 0);
-    while values < BATCH_VALUES
+    while values < least
         && let Some(function) = functions.next()
     {
         let snapshot = import(function, tables);

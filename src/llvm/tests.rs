@@ -39,8 +39,8 @@ fn listing(text: &str) -> String {
                 (info.uses > 1).then(|| format!("{} uses", info.uses)),
                 (info.usage != Usage::Value).then(|| format!("{:?}", info.usage)),
                 info.well_defined.then(|| "well defined".into()),
-                info.range.map(|(first, last)| format!("{first:#x} to {last:#x}")),
-                info.freezes.and_then(|id| Some(format!("freezes {}", name(snapshot, id)?))),
+                function.range(id).map(|(first, last)| format!("{first:#x} to {last:#x}")),
+                function.thawed(id).and_then(|id| Some(format!("freezes {}", name(snapshot, id)?))),
                 function.phi(id).map(|phi| format!("{} incoming", phi.incoming.len())),
             ];
             writeln!(out, "{}", notes.into_iter().flatten().fold(line, |line, note| line + ", " + &note))

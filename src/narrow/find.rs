@@ -104,7 +104,7 @@ fn outer_facts(function: &Function, id: Id, depth: usize) -> Facts {
     }
     if depth == 0 || node.args().is_empty() || !node.ty.is_int() {
         let in_range = |(low, high)| Facts::in_range(node.ty, low, high);
-        return function.info(id).range.map_or_else(|| Facts::unknown(node.ty), in_range);
+        return function.range(id).map_or_else(|| Facts::unknown(node.ty), in_range);
     }
     let operands: SmallVec<[_; 3]> =
         node.args().iter().map(|&arg| outer_facts(function, arg, depth - 1)).collect();

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Flow;
 use crate::ir::function::{Block, BlockId, Exit, Function, Origin, Usage};
-use crate::ir::{Id, Op};
+use crate::ir::{Constant, Id, Op};
 
 /// The most values that a condition is filed under.
 const MAX_SUBJECTS: usize = 8;
@@ -14,6 +14,8 @@ const MAX_TRIED: usize = 12;
 const MAX_SUCCESSORS: usize = 16;
 /// How deep a condition may be that is computed only after the root.
 const LOOKAHEAD: usize = 3;
+/// How many levels of `and` are taken apart.
+const PARTS_DEPTH: usize = 3;
 /// The most cases that a switch's default is known to differ from.
 const MAX_CASES: usize = 4;
 
@@ -39,11 +41,13 @@ pub struct Condition {
     from: Id,
     /// Before this value it is known only because an assume is sure to follow.
     stated_at: Id,
+    /// Its parts are listed too, and say all that it says of other values.
+    is_split: bool,
 }
 
 impl Condition {
     pub fn new(value: Id, test: Test, holds: bool) -> Condition {
-        Condition { value, test, holds, block: 0, from: Id::default(), stated_at: Id::default() }
+        Condition { value, test, holds, block: 0, from: Id::default(), stated_at: Id::default(), is_split: false }
     }
 
     /// Whether a region at `root`, where it holds, may have it for a fact. One that is only stated later
@@ -53,6 +57,23 @@ impl Condition {
         !is_early
             || function.info(root).usage != Usage::Assumption
                 && precedes(function, self.value, root, LOOKAHEAD)
+    }
+
+    /// A region then takes only those parts of a conjunction that speak of its values.
+    fn list_with_parts(self, function: &Function, depth: usize, list: &mut Vec<Condition>) {
+        let node = &function.values[self.value];
+        let is = |position, value| function.values.constant(node.arg(position)) == Some(&Constant::bool(value));
+        let second = match (node.op, self.holds) {
+            _ if self.test != Test::Itself || depth == 0 => None,
+            (Op::And, true) | (Op::Or, false) => Some(1),
+            (Op::Select, true) if is(2, false) => Some(1),
+            (Op::Select, false) if is(1, true) => Some(2),
+            _ => None,
+        };
+        list.push(Condition { is_split: second.is_some(), ..self });
+        for position in second.into_iter().flat_map(|second| [0, second]) {
+            Condition { value: node.arg(position), ..self }.list_with_parts(function, depth - 1, list);
+        }
     }
 
     /// The values that it is made of.
@@ -110,11 +131,9 @@ impl Conditions {
             for (successor, &to) in block.successors.iter().enumerate() {
                 // A loop's header is first entered by another edge than its back edge.
                 if !flow.dominates(to, from) && flow.has_one_entry(to) {
-                    all.extend(
-                        on_leaving(block, successor)
-                            .into_iter()
-                            .map(|known| Condition { block: to, ..known }),
-                    );
+                    for known in on_leaving(block, successor) {
+                        Condition { block: to, ..known }.list_with_parts(function, PARTS_DEPTH, &mut all);
+                    }
                 }
             }
         }
@@ -125,11 +144,12 @@ impl Conditions {
             block: assume.block,
             from: assume.certain_from,
             stated_at: assume.before,
+            is_split: false,
         }));
         all.sort_by_key(|condition| (condition.block, condition.from));
         let mut conditions = Conditions { is_subject: vec![false; function.values.len()], ..Self::default() };
         for (index, condition) in all.iter().enumerate() {
-            conditions.file(function, condition.value, index as u32);
+            conditions.file(function, condition, index as u32);
         }
         for block in &function.blocks {
             // Even where both targets have other ways in.
@@ -142,14 +162,14 @@ impl Conditions {
         Conditions { all, ..conditions }
     }
 
-    fn file(&mut self, function: &Function, value: Id, index: u32) {
+    fn file(&mut self, function: &Function, &Condition { value, is_split, .. }: &Condition, index: u32) {
         let (first, mut next) = (self.subjects.len(), self.subjects.len());
         let is_variable = |value: &&Id| function.values[**value].op != Op::Const;
         self.subjects.extend([value].iter().filter(is_variable).map(|&value| (value, index)));
         while let Some(&(value, _)) = self.subjects.get(next) {
             self.is_subject[usize::from(value)] = true;
             for &arg in function.values[value].args().iter().filter(is_variable) {
-                if self.subjects.len() - first < MAX_SUBJECTS
+                if !is_split && self.subjects.len() - first < MAX_SUBJECTS
                     && !self.subjects[first..].contains(&(arg, index))
                 {
                     self.subjects.push((arg, index));

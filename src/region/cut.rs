@@ -3,7 +3,7 @@
 use super::conditions::{Condition, Test};
 use super::induction::Relation;
 use super::leads::{Leads, is_plain};
-use super::{Input, Problem, Role, Survey};
+use super::{Problem, Role, Survey};
 use crate::Change;
 use crate::cost::{CostModel, Place};
 use crate::engine::{Budget, Scope};
@@ -31,6 +31,7 @@ struct Mark {
     owned_uses: u32,
     /// Its node in the present region.
     node: Id,
+    is_written: bool,
     is_reached: bool,
     /// The present region looks into it.
     is_open: bool,
@@ -137,7 +138,8 @@ impl<'a> Cutter<'a> {
         self.write(root);
         for (value, _) in self.reached.drain(..) {
             let mark = &mut self.marks[usize::from(value)];
-            *mark = Mark { owned_uses: 0, is_reached: false, is_open: false, is_owned: false, ..*mark };
+            let Mark { live_uses, is_covered, is_root, is_question, nearness, .. } = *mark;
+            *mark = Mark { live_uses, is_covered, is_root, is_question, nearness, ..Mark::default() };
         }
         Some(&self.region)
     }
@@ -297,9 +299,6 @@ impl<'a> Cutter<'a> {
             self.grow(start, self.budget.fact_size * (self.known.len() - old), self.budget.region_depth);
             next += 1;
         }
-        if self.reached.len() > own {
-            self.reached.sort_unstable();
-        }
     }
 
     /// A relation is a fact only where its values are not poison, which the root and the facts must show.
@@ -314,41 +313,20 @@ impl<'a> Cutter<'a> {
         }
     }
 
+    /// Writes the nodes in the order that a walk meets them, so that regions of one shape are one problem.
     fn write(&mut self, root: Id) {
-        let Cutter { function, survey, marks, region: Region { problem, values }, .. } = self;
         // Elsewhere alignment is of no use, and would keep problems from repeating.
-        let sees_addresses = self
-            .reached
-            .iter()
-            .map(|&(value, _)| function.values[value].op)
-            .any(|op| matches!(op, Op::PtrToInt | Op::Eq | Op::Ne));
-        problem.clear();
-        values.clear();
-        for &(value, _) in &self.reached {
-            let (node, info, mark) =
-                (&function.values[value], function.info(value), marks[usize::from(value)]);
-            let id = if node.op == Op::Hedge && mark.is_open {
-                let operand = marks[usize::from(node.arg(0))].node;
-                problem.term.push(Node::hedge(node.ty, operand, values.len()))
-            } else if mark.is_open || node.op == Op::Const {
-                problem.term.push_copy(&function.values, value, |arg| marks[usize::from(arg)].node)
-            } else {
-                let mut input = Input::new(info.well_defined, &survey.summary(value));
-                input.trailing_zeros *= u8::from(sees_addresses || !node.ty.is_ptr());
-                problem.inputs.push(input);
-                problem.term.push(Node::input(node.ty, problem.inputs.len() - 1))
-            };
-            marks[usize::from(value)].node = id;
-            values.push(value);
-            problem.roles.push(match info.origin {
-                Origin::Part if mark.is_open => Role::Part,
-                // The condition of an assume that is still to come.
-                _ if value > root && mark.is_open => Role::Part,
-                _ if !mark.is_owned => Role::Shared,
-                Origin::Expression => Role::Expression,
-                _ => Role::Owned,
-            });
+        let is_address_test = |&(value, _): &(Id, usize)| {
+            matches!(self.function.values[value].op, Op::PtrToInt | Op::Eq | Op::Ne)
+        };
+        let sees_addresses = self.reached.iter().any(is_address_test);
+        self.region.problem.clear();
+        self.region.values.clear();
+        for index in 0..self.known.len() {
+            self.known[index].values().for_each(|value| _ = self.write_value(value, root, sees_addresses));
         }
+        self.write_value(root, root, sees_addresses);
+        let Cutter { function, marks, region: Region { problem, .. }, .. } = self;
         for condition in &self.known {
             let mut node = marks[usize::from(condition.value)].node;
             let comparison = match condition.test {
@@ -370,5 +348,39 @@ impl<'a> Cutter<'a> {
         problem.place =
             Place { usage: info.usage, in_loop: self.survey.flow.loop_header(info.block).is_some() };
         problem.endian = function.endian;
+    }
+
+    fn write_value(&mut self, value: Id, root: Id, sees_addresses: bool) -> Id {
+        let (function, mark) = (self.function, *self.mark(value));
+        if mark.is_written {
+            return mark.node;
+        }
+        let (mut node, info) = (function.values[value], function.info(value));
+        if mark.is_open {
+            node = node.map_args(|arg| self.write_value(arg, root, sees_addresses));
+        }
+        let Region { problem, values } = &mut self.region;
+        let id = match function.values.constant(value) {
+            Some(constant) => problem.term.push_constant(constant.clone()),
+            None if !mark.is_open => {
+                let mut input = self.survey.summary(value);
+                input.trailing_zeros *= u8::from(sees_addresses || !node.ty.is_ptr());
+                problem.inputs.push(input);
+                problem.term.push(Node::input(node.ty, problem.inputs.len() - 1))
+            }
+            None if node.op == Op::Hedge => problem.term.push(node.with_number(values.len())),
+            None => problem.term.push(node),
+        };
+        values.push(value);
+        problem.roles.push(match info.origin {
+            Origin::Part if mark.is_open => Role::Part,
+            // The condition of an assume that is still to come.
+            _ if value > root && mark.is_open => Role::Part,
+            _ if !mark.is_owned => Role::Shared,
+            Origin::Expression => Role::Expression,
+            _ => Role::Owned,
+        });
+        *self.mark(value) = Mark { node: id, is_written: true, ..mark };
+        id
     }
 }

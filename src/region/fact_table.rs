@@ -19,7 +19,7 @@ impl FactTable {
         let (places, entries) = (Vec::with_capacity(count), Vec::with_capacity(count / 2));
         let mut table = FactTable { places, entries, unknown: [None; _] };
         for (id, &Node { ty, .. }) in function.values.iter() {
-            let (range, trailing_zeros) = (function.info(id).range, function.info(id).trailing_zeros);
+            let (range, trailing_zeros) = (function.range(id), function.info(id).trailing_zeros);
             let place = match function.values.constant(id) {
                 Some(constant) => table.add(Facts::of_constant(constant)),
                 None if range.is_none() && trailing_zeros == 0 => table.shared(ty),

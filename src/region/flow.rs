@@ -117,7 +117,7 @@ mod tests {
     use super::*;
 
     fn flow(successors: &[&[BlockId]]) -> Flow {
-        let block = |successors: &&[BlockId]| Block { successors: successors.to_vec(), ..Block::default() };
+        let block = |successors: &&[BlockId]| Block { successors: (*successors).into(), ..Block::default() };
         Flow::new(&successors.iter().map(block).collect::<Vec<_>>())
     }
 

@@ -6,6 +6,7 @@ mod fact_table;
 mod flow;
 mod induction;
 mod leads;
+mod liveness;
 mod memo;
 mod merges;
 mod problem;

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::Flow;
 use super::conditions::{Conditions, Edge, Test};
 use super::fact_table::FactTable;
 use super::induction::{Mentions, Relation};
-use super::tidy::live_values;
+use super::liveness::{live_values, spread};
+use super::{Flow, Input};
 use crate::analysis::{self, Facts, Known, implied};
 use crate::ir::function::{BlockId, Function, Phi};
 use crate::ir::{Id, Node, Op, Type};
@@ -71,14 +71,19 @@ impl<'a> Survey<'a> {
     /// Carries facts through operations and phis. `proof_steps` is the budget for each step of an induction.
     pub fn infer(&mut self, proof_steps: usize) {
         let function = self.function;
+        // What a settled block computes matters only to the blocks that are not.
+        let open = function.values.iter().map(|(id, node)| !function.is_settled(id) && node.op != Op::Const);
+        let is_wanted = spread(function, open.collect());
         let (mentions, mut phis) = (Mentions::new(function, &self.is_live), function.phis.iter().peekable());
         for (id, node) in function.values.iter() {
+            let phi = phis.next_if(|phi| phi.value == id);
+            if !is_wanted[usize::from(id)] {
+                continue;
+            }
             if !node.args().is_empty() && self.is_worth_a_look(node) {
                 let facts = self.forward(node, |arg| self.facts_of(arg));
                 self.learn(id, &facts);
-            } else if let Some(phi) = phis.next_if(|phi| phi.value == id)
-                && (1..=MAX_INCOMING).contains(&phi.incoming.len())
-            {
+            } else if let Some(phi) = phi.filter(|phi| (1..=MAX_INCOMING).contains(&phi.incoming.len())) {
                 self.study(phi);
                 self.relate(phi, mentions.of(id), proof_steps);
             }
@@ -99,11 +104,16 @@ impl<'a> Survey<'a> {
     }
 
     /// What a region is told of an input. Petty bounds would only make equal problems differ.
-    pub fn summary(&self, value: Id) -> Facts {
-        let facts = self.facts_of(value);
-        let is_petty =
-            !facts.is_unknown() && facts.is_nearly_unknown() && self.function.info(value).range.is_none();
-        if is_petty { Facts::nonzero_if(self.function.values[value].ty, facts.is_nonzero()) } else { *facts }
+    pub fn summary(&self, value: Id) -> Input {
+        let (facts, info) = (self.facts_of(value), self.function.info(value));
+        if facts.is_unknown() {
+            Input { well_defined: info.well_defined, ..Input::default() }
+        } else if facts.is_nearly_unknown() && !info.has_range {
+            let ty = self.function.values[value].ty;
+            Input::new(info.well_defined, &Facts::nonzero_if(ty, facts.is_nonzero()))
+        } else {
+            Input::new(info.well_defined, facts)
+        }
     }
 
     pub(super) fn learn(&mut self, value: Id, facts: &Facts) {

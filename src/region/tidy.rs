@@ -7,7 +7,7 @@ use super::survey::MAX_INCOMING;
 use crate::Change;
 use crate::analysis::decide;
 use crate::cost::{Cost, CostModel, Operation, Place};
-use crate::ir::function::{Edit, Exit, Function, Origin, Phi, Replacement, Usage};
+use crate::ir::function::{Edit, Exit, Origin, Phi, Replacement, Usage};
 use crate::ir::{Constant, Id, Node, Op, Term, Type};
 
 /// How far up the dominator tree a merge is looked for, and how many edges it may have.
@@ -32,7 +32,7 @@ impl<'a> Survey<'a> {
                 // Deleting these takes along all that only they use.
                 let is_last = if node.op == Op::Input { function.phi(id).is_some() } else { info.uses == 0 };
                 found.extend(is_last.then(|| (id, constant(Constant::poison(node.ty)))));
-            } else if let Some(frozen) = info.freezes.and_then(|operand| function.values.constant(operand)) {
+            } else if let Some(frozen) = function.thawed(id).and_then(|operand| function.values.constant(operand)) {
                 found.push((id, constant(frozen.filled())));
             } else if node.op.is_comparison() && node.ty == Type::BOOL {
                 found.extend(self.decided_at_merge(id).map(|answer| (id, constant(Constant::bool(answer)))));
@@ -122,27 +122,4 @@ impl<'a> Survey<'a> {
             if is_priced { costs.cost(&Operation::in_term(values, root, Place::default())) } else { 0 };
         Change::new(Edit::new(root, replacement), before, 0)
     }
-}
-
-/// Which values something other than operations and phis depends on.
-pub fn live_values(function: &Function) -> Vec<bool> {
-    let mut outer_uses: Vec<u32> = function.info.iter().map(|info| info.uses).collect();
-    let operands = function.values.nodes().iter().flat_map(Node::args);
-    for &used in operands.chain(function.phis.iter().flat_map(|phi| &phi.incoming).map(|(_, value)| value)) {
-        outer_uses[usize::from(used)] = outer_uses[usize::from(used)].saturating_sub(1);
-    }
-    let mut is_live: Vec<bool> = outer_uses.iter().map(|&uses| uses > 0).collect();
-    let mut pending: Vec<Id> = (0..is_live.len()).filter(|&value| is_live[value]).map(Id::from).collect();
-    while let Some(value) = pending.pop() {
-        let node = &function.values[value];
-        let phi = (node.op == Op::Input).then(|| function.phi(value)).flatten();
-        for &used in
-            node.args().iter().chain(phi.iter().flat_map(|phi| &phi.incoming).map(|(_, value)| value))
-        {
-            if !std::mem::replace(&mut is_live[usize::from(used)], true) {
-                pending.push(used);
-            }
-        }
-    }
-    is_live
 }

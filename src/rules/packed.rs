@@ -13,17 +13,29 @@ use super::{RuleSet, Source};
 const SAME_BUILD: &str = "the bytes were packed by this build";
 const OFFSET_BYTES: usize = size_of::<u32>();
 
+const PAGE: usize = 16;
+
+type Page<T> = [OnceLock<Box<T>>; PAGE];
+
 /// A list whose items may still be packed. Each is unpacked when it is first used.
 #[derive(Clone, Debug)]
 pub struct LazyList<T> {
-    items: Vec<OnceLock<Box<T>>>,
+    /// Made at their first use too, since a process uses few items and fresh memory is slow.
+    pages: Vec<OnceLock<Box<Page<T>>>>,
+    len: usize,
     /// The number of packed items, the offset of each in these bytes, and then the items.
     packed: &'static [u8],
 }
 
+impl<T> LazyList<T> {
+    fn slot(&self, index: usize) -> &OnceLock<Box<T>> {
+        &self.pages[index / PAGE].get_or_init(|| Box::new([const { OnceLock::new() }; PAGE]))[index % PAGE]
+    }
+}
+
 impl<T> Default for LazyList<T> {
     fn default() -> LazyList<T> {
-        LazyList { items: Vec::new(), packed: &[] }
+        LazyList { pages: Vec::new(), len: 0, packed: &[] }
     }
 }
 
@@ -33,11 +45,11 @@ fn word(bytes: &[u8], index: usize) -> usize {
 
 impl<T: Serialize + DeserializeOwned> LazyList<T> {
     pub fn len(&self) -> usize {
-        self.items.len()
+        self.len
     }
 
     pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
+        self.len == 0
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &T> + Clone {
@@ -45,7 +57,11 @@ impl<T: Serialize + DeserializeOwned> LazyList<T> {
     }
 
     pub(super) fn extend(&mut self, items: impl IntoIterator<Item = T>) {
-        self.items.extend(items.into_iter().map(|item| Box::new(item).into()));
+        for item in items {
+            self.len += 1;
+            self.pages.resize_with(self.len.div_ceil(PAGE), OnceLock::new);
+            self.slot(self.len - 1).get_or_init(|| Box::new(item));
+        }
     }
 
     fn pack(&self) -> Vec<u8> {
@@ -58,7 +74,8 @@ impl<T: Serialize + DeserializeOwned> LazyList<T> {
     }
 
     fn unpack(packed: &'static [u8]) -> LazyList<T> {
-        LazyList { items: (0..word(packed, 0)).map(|_| OnceLock::new()).collect(), packed }
+        let len = word(packed, 0);
+        LazyList { pages: (0..len.div_ceil(PAGE)).map(|_| OnceLock::new()).collect(), len, packed }
     }
 }
 
@@ -67,7 +84,8 @@ impl<T: DeserializeOwned> Index<usize> for LazyList<T> {
 
     fn index(&self, index: usize) -> &T {
         let unpack = || postcard::from_bytes(&self.packed[word(self.packed, 1 + index)..]).expect(SAME_BUILD);
-        self.items[index].get_or_init(|| Box::new(unpack()))
+        assert!(index < self.len);
+        self.slot(index).get_or_init(|| Box::new(unpack()))
     }
 }
 

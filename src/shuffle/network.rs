@@ -159,7 +159,7 @@ impl<'f> Finder<'f> {
         let (values, block) = (&self.function.values, self.function.info(*roots.first()?).block);
         let (members, mut leaves) = self.cone(&roots)?;
         // A value may give way to its freeze, which saves a register.
-        let thawed = |leaf: &Id| self.function.info(*leaf).freezes;
+        let thawed = |leaf: &Id| self.function.thawed(*leaf);
         let frozen: Vec<Id> = leaves.iter().filter_map(thawed).collect();
         leaves.retain(|leaf| !frozen.contains(leaf) || thawed(leaf).is_some());
         let leaf_for = |arg| leaves.iter().position(|leaf| *leaf == arg || thawed(leaf) == Some(arg));
@@ -205,7 +205,7 @@ impl<'f> Finder<'f> {
 
     fn ends(&self, roots: &[Id], leaves: &[Id], outlives: Vec<bool>) -> Ends {
         let values = &self.function.values;
-        let arguments = leaves.iter().map(|&leaf| self.function.info(leaf).freezes.unwrap_or(leaf));
+        let arguments = leaves.iter().map(|&leaf| self.function.thawed(leaf).unwrap_or(leaf));
         let is_result =
             |root: Id| self.function.info(root).is_returned && bytes::size(values[root].ty) <= FULL;
         let is_returned = matches!(*roots, [root] if is_result(root))

@@ -52,7 +52,7 @@ fn vector_work(function: &Function, values: impl Iterator<Item = Id>) -> FxHashM
 
 fn indices_in_line(function: &Function, network: &Network) -> Indices {
     let is_late = |&leaf: &Id| {
-        let leaf = function.info(leaf).freezes.unwrap_or(leaf);
+        let leaf = function.thawed(leaf).unwrap_or(leaf);
         let info = function.info(leaf);
         info.origin == Origin::Instruction && info.block == network.block && function.phi(leaf).is_none()
     };

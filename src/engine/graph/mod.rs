@@ -41,6 +41,8 @@ pub struct Class {
     pub is_constant: bool,
     /// All this has been handed to the class that it was merged with.
     is_retired: bool,
+    /// It is an operand of some node.
+    is_used: bool,
     members: Range<u32>,
     refinements: Range<u32>,
 }
@@ -125,7 +127,8 @@ pub struct Graph {
     edges: Vec<(Id, Id)>,
     /// For each class in turn, all that its edges lead to.
     refinements: Vec<Id>,
-    has_new_unions: bool,
+    /// A class with users has been merged into another. Most unions only add a node to a class.
+    has_stale_nodes: bool,
     has_news: bool,
     now: Time,
     pub steps: Vec<Step>,
@@ -156,11 +159,11 @@ impl Graph {
             classes: Vec::with_capacity(USUAL_SIZE),
             members: Vec::with_capacity(USUAL_SIZE),
             settled: 0,
-            constants: Vec::new(),
-            constant_ids: FxHashMap::default(),
+            constants: Vec::with_capacity(USUAL_SIZE / 2),
+            constant_ids: FxHashMap::with_capacity_and_hasher(USUAL_SIZE / 2, Default::default()),
             edges: Vec::new(),
             refinements: Vec::new(),
-            has_new_unions: false,
+            has_stale_nodes: false,
             has_news: false,
             now: 1,
             steps: Vec::new(),
@@ -327,6 +330,9 @@ impl Graph {
         let class = self.find(id);
         if usize::from(id) == self.classes.len() {
             let own = if node.op == Op::Input { 1 << (node.number() % 64) } else { 0 };
+            for &arg in node.args() {
+                self.classes[usize::from(arg)].is_used = true;
+            }
             self.classes.push(Class {
                 ty: node.ty,
                 facts: Facts::unknown(node.ty),
@@ -338,6 +344,7 @@ impl Graph {
                 constant: None,
                 is_constant: false,
                 is_retired: false,
+                is_used: false,
                 members: 0..0,
                 refinements: 0..0,
             });
@@ -396,9 +403,11 @@ impl Graph {
         debug_assert_eq!(self.class(a).ty, self.class(b).ty, "{reason:?}");
         if a != b {
             self.egraph.union(a, b);
-            self.retire(if self.find(a) == a { b } else { a });
+            let loser = if self.find(a) == a { b } else { a };
+            self.retire(loser);
             self.steps.push(Step { from, to, reason, premises: [None; 2] });
-            (self.has_new_unions, self.has_news) = (true, true);
+            self.has_stale_nodes |= self.class(loser).is_used;
+            self.has_news = true;
         }
         a != b
     }
@@ -441,6 +450,7 @@ impl Graph {
         }
         let gains_defined = old.is_defined && !std::mem::replace(&mut class.is_defined, true);
         class.is_shared |= old.is_shared;
+        class.is_used |= old.is_used;
         class.support = if class.is_constant { 0 } else { class.support | old.support };
         if class.facts.meet(&old.facts) || gains_constant || gains_defined {
             self.touch(leader);

@@ -12,7 +12,7 @@ impl Graph {
     /// Restores congruence and takes a new snapshot.
     pub fn sync(&mut self) {
         while std::mem::take(&mut self.has_news) {
-            if std::mem::take(&mut self.has_new_unions) && self.rebuild() > 0 {
+            if std::mem::take(&mut self.has_stale_nodes) && self.rebuild() > 0 {
                 for id in (0..self.size()).map(Id::from) {
                     if !self.class(id).is_retired && self.find(id) != id {
                         self.retire(id);

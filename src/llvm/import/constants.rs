@@ -3,6 +3,7 @@
 use llvm_sys::LLVMOpcode::{self, *};
 
 use super::Importer;
+use crate::ir::function::Origin;
 use crate::ir::{Constant, Id, Node, Op, Type, low_bits};
 use crate::llvm::handle::Value;
 use crate::llvm::types::import_constant;
@@ -22,6 +23,12 @@ impl Importer<'_> {
     /// An operand of a node. Where it has `undef` lanes, they are given values.
     pub(super) fn node_operand(&mut self, user: Value, operand: u32) -> Option<Id> {
         let value = user.operand(operand);
+        let function = &self.snapshot.function;
+        if let Some(&id) = self.tables.ids.get(&value)
+            && (function.info(id).origin != Origin::Outside || function.values[id].op == Op::Const)
+        {
+            return Some(id);
+        }
         let may_fill = value.is_constant() && user.is_instruction() && value.bits().is_none();
         let Some(filled) = may_fill.then(|| self.fill(user, operand)).flatten() else {
             return self.operand(user, operand);

@@ -29,8 +29,7 @@ impl Importer<'_> {
         for &step in &steps {
             let node = match step {
                 Step::Bytes(bytes) => {
-                    let bytes =
-                        self.constant(Constant::splat(offset.with_lanes(ty.lanes), bytes as u128), gep);
+                    let bytes = self.offset(Constant::splat(offset.with_lanes(ty.lanes), bytes as u128), gep);
                     Node::new(Op::PtrAdd, ty, &[at, bytes])
                 }
                 Step::Scaled(operand, stride) => {
@@ -38,7 +37,7 @@ impl Importer<'_> {
                     if stride == 1 && self.snapshot.function.values[index].ty.bits == ty.bits {
                         Node::new(Op::PtrAdd, ty, &[at, index])
                     } else {
-                        let stride = self.constant(Constant::splat(offset, stride.into()), gep);
+                        let stride = self.offset(Constant::splat(offset, stride.into()), gep);
                         Node::new(Op::Gep, ty, &[at, index, stride])
                     }
                 }
@@ -49,6 +48,14 @@ impl Importer<'_> {
         let unchecked_sum =
             steps.len() > 1 && flags.contains(Flags::NUSW) && !flags.contains(Flags::INBOUNDS);
         Some(if unchecked_sum || skipped_check { self.hedge(at, gep) } else { at })
+    }
+
+    fn offset(&mut self, bytes: Constant, gep: Value) -> Id {
+        self.tables.offsets.get(&bytes).copied().unwrap_or_else(|| {
+            let id = self.constant(bytes.clone(), gep);
+            self.tables.offsets.insert(bytes, id);
+            id
+        })
     }
 
     /// A scalar operand of a vector `getelementptr` serves each lane.

@@ -39,12 +39,15 @@ pub struct Snapshot {
     pub filled: Vec<constants::Filled>,
 }
 
-/// Tables that keep their memory from one function to the next.
+/// Tables that keep their memory from one function of a module to the next.
 #[derive(Default)]
 pub struct Tables {
     ids: FxHashMap<Value, Id>,
     blocks: FxHashMap<BasicBlock, BlockId>,
-    types: FxHashMap<LlvmType, Option<Type>>,
+    /// The strides and byte offsets of addresses, for which LLVM has no values.
+    offsets: FxHashMap<Constant, Id>,
+    /// Without and with objects at null. They hold for a whole module.
+    types: [FxHashMap<LlvmType, Option<Type>>; 2],
 }
 
 struct Importer<'a> {
@@ -113,7 +116,7 @@ impl Tables {
         }
         clear(&mut self.ids);
         clear(&mut self.blocks);
-        clear(&mut self.types);
+        clear(&mut self.offsets);
     }
 }
 
@@ -160,14 +163,14 @@ impl Importer<'_> {
                 _ => Usage::Value,
             };
             let operand = instruction.operand(index);
+            let known = self.tables.ids.get(&operand).copied();
             // Only a node, a freeze or an assumption has a use for a plain constant.
-            let wanted = index == 0 && is_assume || operand.is_expression();
             let id = if opcode == LLVMFreeze {
                 self.node_operand(instruction, index)
-            } else if wanted {
+            } else if known.is_none() && (index == 0 && is_assume || operand.is_expression()) {
                 self.operand(instruction, index)
             } else {
-                self.tables.ids.get(&operand).copied()
+                known
             };
             id.into_iter().for_each(|id| self.note_use(id, usage));
             first = if index == 0 { id } else { first };
@@ -192,7 +195,8 @@ impl Importer<'_> {
             self.define(instruction, id);
             self.info(id).is_loaded = opcode == LLVMLoad;
             if opcode == LLVMFreeze {
-                *self.info(id) = ValueInfo { freezes: first, well_defined: true, ..*self.info(id) };
+                self.info(id).well_defined = true;
+                self.snapshot.function.freezes.extend(first.map(|operand| (id, operand)));
             } else if opcode == LLVMExtractValue {
                 self.fold_field(instruction, id);
             }
@@ -201,7 +205,8 @@ impl Importer<'_> {
 
     fn type_of(&mut self, value: Value) -> Option<Type> {
         let ty = value.ty();
-        *self.tables.types.entry(ty).or_insert_with(|| import_type(ty, self.module, self.null_is_valid))
+        let types = &mut self.tables.types[usize::from(self.null_is_valid)];
+        *types.entry(ty).or_insert_with(|| import_type(ty, self.module, self.null_is_valid))
     }
 
     /// The id of an operand whose type eqfold knows.
@@ -249,13 +254,14 @@ impl Importer<'_> {
         let id = self.push(Node::input(ty, self.snapshot.values.len()), value);
         let promises = value.promises();
         let not_null = promises.not_null || promises.object && ty.kind == Kind::Ptr;
-        let info = self.info(id);
-        (info.well_defined, info.trailing_zeros) =
-            (promises.well_defined, promises.trailing_zeros.min(ty.bits));
-        info.range = match ty.is_ptr() {
+        let range = match ty.is_ptr() {
             true => not_null.then(|| (1, low_bits(ty.width()))),
             false => promises.has_range.then(|| (promises.first.into(), promises.last.into())),
         };
+        let info = self.info(id);
+        (info.well_defined, info.trailing_zeros, info.has_range) =
+            (promises.well_defined, promises.trailing_zeros.min(ty.bits), range.is_some());
+        self.snapshot.function.ranges.extend(range.map(|range| (id, range)));
         id
     }
 

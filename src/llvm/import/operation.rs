@@ -22,7 +22,7 @@ impl Importer<'_> {
                 let predicate = value.int_predicate();
                 let &(op, straight, _) = PREDICATES.iter().find(|row| [row.1, row.2].contains(&predicate))?;
                 let mut args = self.operands(value, op, 2)?;
-                args.rotate_left(usize::from(predicate != straight));
+                args.swap(0, usize::from(predicate != straight));
                 (op, args)
             }
             LLVMFCmp => {
@@ -50,8 +50,12 @@ impl Importer<'_> {
 
     /// The first `count` operands, if `value` means no more than `op` on them.
     pub(super) fn operands(&mut self, value: Value, op: Op, count: usize) -> Option<Operands> {
-        self.understands(value, op, count)
-            .then(|| (0..count as u32).map(|index| self.node_operand(value, index)).collect())?
+        self.understands(value, op, count).then_some(())?;
+        let mut operands = Operands::new();
+        for index in 0..count as u32 {
+            operands.push(self.node_operand(value, index)?);
+        }
+        Some(operands)
     }
 
     /// Asked before anything is imported, so that nothing is left over.

@@ -70,7 +70,7 @@ fn cut(function: &Function, edit: &Edit, term: &Term, is_deep: bool) -> Option<(
             problem.term.push(Node::input(function.values[value].ty, problem.inputs.len()));
             problem.inputs.push(Input {
                 well_defined: info.well_defined,
-                range: info.range,
+                range: function.range(value),
                 ..Input::default()
             });
         }
