@@ -151,7 +151,7 @@ impl Optimizer {
             solver.budget = Budget { splits: 0, uses_reasoners: false, ..*budget };
             memo.borrow_mut().solve_now(problem, &IrSize, || self.solve_with(solver, problem))
         };
-        let vectors = (budget.scope == Scope::Everything).then(|| VectorPlan::start(job, &solve)).flatten();
+        let vectors = (budget.scope != Scope::Leads).then(|| VectorPlan::start(job, &solve)).flatten();
         let memo = memo.into_inner();
         let mut cutter = Cutter::new(job.function, &self.rules, budget, job.costs.counts_ir());
         let (tidied, decided) = (cutter.tidy(job.costs), cutter.decided());
@@ -182,7 +182,7 @@ impl Optimizer {
                 self.catalog.get_or_init(|| Catalog::new(self.rules.permutes.iter().cloned().collect()));
             vectors.finish(job.function, catalog, &mut changes);
         }
-        if let (Scope::Everything, Some(machine)) = (budget.scope, job.costs.machine()) {
+        if let Some(machine) = job.costs.machine().filter(|_| budget.scope != Scope::Leads) {
             balance::plan(job.function, machine, &mut changes);
         }
         changes

@@ -21,6 +21,8 @@ pub enum Scope {
     Leads,
     /// Everywhere, with facts from the whole function, and at webs, shuffle networks and chains too.
     Everything,
+    /// Even at the commonest lone instructions, which `Everything` passes over unless they have a lead.
+    Exhaustive,
 }
 
 /// Limits on the work for one region. All are counts, so that results repeat.
@@ -46,7 +48,10 @@ pub struct Budget {
     pub detours: u8,
     /// The same, in a region that stands to remove one instruction only.
     pub lone_detours: u8,
-    /// The same, in each case of a condition.
+    /// Nodes in the largest region that gets more than `lone_detours`, or is split.
+    #[serde(default = "any_size")]
+    pub detour_size: usize,
+    /// The same as `detours`, in each case of a condition.
     pub case_detours: u8,
     /// The same as `matches`, for each instruction that the region stands to remove.
     pub matches_per_instruction: usize,
@@ -79,6 +84,11 @@ pub struct Budget {
     pub rounds: usize,
 }
 
+/// Larger than any region. Results from before `detour_size` had no such limit.
+const fn any_size() -> usize {
+    1 << 16
+}
+
 impl Effort {
     pub const fn budget(self) -> Budget {
         let default = Budget {
@@ -93,6 +103,7 @@ impl Effort {
             nodes_per_instruction: 10,
             detours: 2,
             lone_detours: 1,
+            detour_size: any_size(),
             case_detours: 1,
             matches_per_instruction: 100,
             case_iterations: 2,
@@ -113,14 +124,14 @@ impl Effort {
         match self {
             Effort::Fast => Budget {
                 scope: Scope::Leads,
-                lanes: 4,
-                lane_steps: 40,
+                lanes: 8,
+                lane_steps: 24,
                 split_size: 16,
                 region_size: 8,
                 region_depth: 5,
                 shared_depth: 1,
-                facts: 2,
-                fact_size: 2,
+                facts: 3,
+                fact_size: 3,
                 nodes: 14,
                 nodes_per_instruction: 4,
                 matches: 60,
@@ -128,7 +139,7 @@ impl Effort {
                 iterations: 3,
                 detours: 1,
                 lone_detours: 0,
-                splits: 1,
+                detour_size: 13,
                 case_iterations: 1,
                 case_detours: 0,
                 proof_steps: 20,
@@ -166,6 +177,14 @@ impl Effort {
     }
 }
 
+impl Budget {
+    /// Whether a function of so many `values` is worth another round after so many `changes`.
+    pub fn repays_a_round(&self, changes: usize, values: usize) -> bool {
+        const VALUES_PER_CHANGE: usize = 64;
+        self.scope != Scope::Leads || changes * VALUES_PER_CHANGE >= values
+    }
+}
+
 /// One region's share of a budget. The more there is to gain, the more it may try.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Allowance {
@@ -173,15 +192,18 @@ pub(super) struct Allowance {
     /// Those that are left.
     pub matches: usize,
     pub detours: u8,
+    pub splits: usize,
 }
 
 impl Allowance {
-    /// For a region that stands to remove `stake` nodes.
-    pub fn new(budget: &Budget, stake: usize) -> Allowance {
+    /// For a region of `size` nodes that stands to remove `stake` of them.
+    pub fn new(budget: &Budget, size: usize, stake: usize) -> Allowance {
+        let is_small = size <= budget.detour_size;
         Allowance {
             nodes: budget.nodes.min(stake * budget.nodes_per_instruction),
             matches: budget.matches.min(stake * budget.matches_per_instruction),
-            detours: if stake > 1 { budget.detours } else { budget.lone_detours },
+            detours: if is_small && stake > 1 { budget.detours } else { budget.lone_detours },
+            splits: if is_small { budget.splits } else { 0 },
         }
     }
 }

@@ -106,10 +106,14 @@ impl<'a> Lowered<'a> {
         let class = |node: Id| graph.find(self.id(node));
         let has_become_constant =
             |&node: &Id| term[node].op != Op::Const && graph.constant(class(node)).is_some();
+        let mut originals = vec![0u8; graph.size()];
+        for (node, _) in term.iter() {
+            originals[usize::from(class(node))] = originals[usize::from(class(node))].saturating_add(1);
+        }
         let is_replaceable = |node: Id| {
             graph.members_of(class(node)).len() > 1
                 || !graph.refinements(class(node)).is_empty()
-                || term.iter().any(|(other, _)| other != node && class(other) == class(node))
+                || originals[usize::from(class(node))] > 1
         };
         let mut owned = term.iter().filter(|&(id, _)| self.owned[usize::from(id)]);
         owned.any(|(id, node)| node.args().iter().chain([&id]).any(has_become_constant) || is_replaceable(id))

@@ -8,13 +8,7 @@ use super::binding::Match;
 use super::graph::{Graph, Time};
 use crate::ir::Id;
 use crate::rules::MAX_SLOTS;
-use crate::rules::tree::{State, StateId, Test, Tree};
-
-/// The classes that the rest of a left side has yet to match, the next one first.
-struct Pending<'a> {
-    class: Id,
-    rest: Option<&'a Pending<'a>>,
-}
+use crate::rules::tree::{Passed, Pending, State, StateId, Tree};
 
 #[derive(Clone, Copy)]
 struct Progress {
@@ -63,7 +57,7 @@ pub fn search(
             && is_stirred.get(usize::from(member.class)) != Some(&false)
             && (search.graph.constant(member.class).is_none() || member.is_fact)
         {
-            search.most_detours = if member.lineage.is_context { 1 } else { detours };
+            search.most_detours = member.lineage.most_detours(detours);
             search.found.classes[0] = member.class;
             let is_new = search.graph.class(member.class).changed_at > since;
             search.enter(
@@ -111,24 +105,10 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
             is_new: at.is_new || member.changed_at > self.since,
             ..at
         };
-        match *node.args() {
-            [a] => self.visit(next, Some(&Pending { class: a, rest }), at),
-            [a, b] => {
-                self.visit(next, Some(&Pending { class: a, rest: Some(&Pending { class: b, rest }) }), at);
-                if node.op.commutes() && a != b {
-                    self.visit(
-                        next,
-                        Some(&Pending { class: b, rest: Some(&Pending { class: a, rest }) }),
-                        at,
-                    );
-                }
-            }
-            [a, b, c] => {
-                let rest = Some(&Pending { class: b, rest: Some(&Pending { class: c, rest }) });
-                self.visit(next, Some(&Pending { class: a, rest }), at);
-            }
-            _ => {}
-        }
+        Pending::any_order(&node, rest, |pending| {
+            self.visit(next, Some(pending), at);
+            self.is_stopped
+        });
     }
 
     fn visit(&mut self, state: StateId, pending: Option<&Pending<'_>>, at: Progress) {
@@ -136,7 +116,7 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
         if at.detours >= self.most_detours && !state.leads_to_shrinking() {
             return;
         }
-        let Some(&Pending { class, rest }) = pending else {
+        let Some(&Pending { value: class, rest }) = pending else {
             for rule in state.rules().filter(|_| at.is_new) {
                 (self.found.is_weak, self.found.detours) = (at.is_weak, at.detours);
                 self.is_stopped = self.is_stopped || !(self.on_match)(self.graph, rule, &self.found);
@@ -147,15 +127,11 @@ impl<S: FnMut(usize, &[Id; MAX_SLOTS]), F: FnMut(&mut Graph, u32, &Match) -> boo
         self.found.classes[at.slot] = class;
         (self.on_slot)(at.slot, &self.found.classes);
         let past = Progress { slot: at.slot + 1, ..at };
-        for (test, next) in state.leaf_edges(self.graph.constant(class).is_some()) {
-            match test {
-                Test::Same(first) if self.found.classes[usize::from(first)] != class => {
-                    self.meet(usize::from(first), class, next, rest, past);
-                }
-                _ if test.passes(self.graph.class(class).ty, self.graph.constant(class)) => {
-                    self.visit(next, rest, past)
-                }
-                _ => {}
+        let passed = Passed::by(self.graph.class(class).ty, self.graph.constant(class));
+        for (same_as, next) in state.leaf_edges(passed) {
+            match same_as.filter(|&first| self.found.classes[first] != class) {
+                Some(first) => self.meet(first, class, next, rest, past),
+                None => self.visit(next, rest, past),
             }
         }
         if state.ops() != 0 && self.graph.constant(class).is_none() {

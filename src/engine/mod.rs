@@ -106,7 +106,7 @@ impl<'a> Solver<'a> {
     /// The saturated graph of `problem`.
     pub fn explore<'p>(&mut self, problem: &'p Problem, may_freeze: bool) -> (Lowered<'p>, Graph) {
         let (lowered, mut graph) = Lowered::new(problem, may_freeze, &self.budget);
-        self.allowance = Allowance::new(&self.budget, lowered.stake());
+        self.allowance = Allowance::new(&self.budget, problem.term.len(), lowered.stake());
         self.statistics.growth.clear();
         let mut stop =
             self.saturate(&mut graph, Some(lowered.root()), self.allowance.nodes, self.budget.iterations);

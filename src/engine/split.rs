@@ -69,7 +69,7 @@ impl Solver<'_> {
         if graph.is_loose || depth == 0 {
             return None;
         }
-        for _ in 0..self.budget.splits {
+        for _ in 0..self.allowance.splits {
             if lowered.ids.len() > self.budget.split_size >> done.len().min(1) {
                 break;
             }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::Extraction;
 use crate::cost::{Cost, CostModel, Operand, Operation, Place, UNIT};
 use crate::ir::{Constant, Flags, Id, Node, Op};
 use crate::region::{Problem, Role};
@@ -73,7 +74,8 @@ impl std::ops::Index<Id> for Choices<'_> {
 
 impl<'a> Choices<'a> {
     /// The nodes that `free` marks cost nothing, as the shared ones do.
-    pub fn new(problem: &'a Problem, costs: &'a dyn CostModel, free: &[bool], as_tree: bool) -> Choices<'a> {
+    pub fn new(problem: &'a Problem, costs: &'a dyn CostModel, free: &[bool], extraction: Extraction) -> Choices<'a> {
+        let as_tree = extraction == Extraction::Tree;
         let mut choices =
             Choices { problem, costs, all: Vec::with_capacity(4 * problem.term.len()), as_tree };
         for (id, &node) in problem.term.iter() {

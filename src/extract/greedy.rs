@@ -1,5 +1,6 @@
 //! Greedy extraction over DAGs: each class keeps its best term, and a shared subterm is paid for once.
 
+use super::Extraction;
 use super::choice::{Choices, Source};
 use super::division::Divisions;
 use crate::cost::CostModel;
@@ -25,7 +26,7 @@ impl<'a> Extractor<'a> {
         costs: &'a dyn CostModel,
         free: &[bool],
     ) -> Extractor<'a> {
-        let mut extractor = Extractor::empty(graph, lowered, costs, free, false);
+        let mut extractor = Extractor::empty(graph, lowered, costs, free, Extraction::Dag);
         extractor.choose_greedily();
         extractor
     }
@@ -35,9 +36,9 @@ impl<'a> Extractor<'a> {
         lowered: &'a Lowered<'a>,
         costs: &'a dyn CostModel,
         free: &[bool],
-        as_tree: bool,
+        extraction: Extraction,
     ) -> Self {
-        let choices = Choices::new(lowered.problem, costs, free, as_tree);
+        let choices = Choices::new(lowered.problem, costs, free, extraction);
         Extractor { graph, lowered, choices, best: vec![None; graph.size()] }
     }
 

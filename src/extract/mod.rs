@@ -41,7 +41,7 @@ impl<'a> Extractor<'a> {
         budget: &Budget,
     ) -> (Extractor<'a>, Option<Solution>) {
         let mut extractor =
-            Extractor::empty(graph, lowered, costs, &[], budget.extractor == Extraction::Tree);
+            Extractor::empty(graph, lowered, costs, &[], budget.extractor);
         extractor.choose_greedily();
         let mut solution = extractor.solution();
         if budget.extractor == Extraction::Exact {

@@ -1,6 +1,6 @@
 //! From the best choice for the root to a term that is safe to commit.
 
-use super::Extractor;
+use super::{Extraction, Extractor};
 use super::choice::{Choices, Source};
 use super::division::chosen_operand;
 use crate::cost::{Cost, CostModel};
@@ -61,7 +61,7 @@ impl<'a> Extractor<'a> {
         costs: &'a dyn CostModel,
         constant: Constant,
     ) -> Option<Solution> {
-        let mut extractor = Extractor::empty(graph, lowered, costs, &[], false);
+        let mut extractor = Extractor::empty(graph, lowered, costs, &[], Extraction::Dag);
         let choice = extractor.choices.push_constant(constant);
         extractor.finish(choice)
     }

@@ -264,6 +264,10 @@ impl Value {
             .map(BasicBlock)
     }
 
+    pub fn block_count(self) -> usize {
+        unsafe { LLVMCountBasicBlocks(self.raw()) as usize }
+    }
+
     pub fn instruction_count(self) -> usize {
         unsafe { bridge::eqfold_instruction_count(self.raw()) as usize }
     }

@@ -141,12 +141,14 @@ impl<'a> Pass<'a> {
         (memo, tables): (&mut Memo<'c>, &mut Tables),
         report: &mut Report,
     ) -> Result<(), Error> {
-        let rounds = self.optimizer.budget().rounds;
-        for round in 1..=rounds {
+        let budget = self.optimizer.budget();
+        for round in 1..=budget.rounds {
+            let is_last = round == budget.rounds
+                || !budget.repays_a_round(changes.len() + snapshot.folds.len(), snapshot.values.len());
             let mut stirred = FxHashSet::default();
             let Some(function) = self.commit(snapshot, costs, changes, &mut stirred, report) else { break };
             report.changed += usize::from(round == 1);
-            if round == rounds {
+            if is_last {
                 break;
             }
             snapshot = import(function, tables);

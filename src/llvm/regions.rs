@@ -34,17 +34,17 @@ impl Session {
     ) -> Result<(), Error> {
         let functions = self.settings.choose(module, &mut Report::default());
         let models = Models::new(&module.triple(), &functions, &self.settings)?;
-        let (budget, mut tables) = (self.optimizer.budget(), Tables::default());
+        let (mut budget, mut tables) = (self.optimizer.budget(), Tables::default());
+        // Whoever asks about a rule should hear of the bare instructions too.
+        if budget.scope == Scope::Everything {
+            budget.scope = Scope::Exhaustive;
+        }
         for function in functions {
             let (snapshot, costs, names) =
                 (import(function, &mut tables), models.of(function), Names::default());
             let name = |value: Id| names.of(snapshot.values[usize::from(value)], function, &[]);
             let mut cutter =
                 Cutter::new(&snapshot.function, &self.optimizer.rules, &budget, costs.counts_ir());
-            // Whoever asks about a rule should hear of the bare instructions too.
-            if budget.scope == Scope::Everything {
-                cutter = cutter.without_leads();
-            }
             while let Some(region) = cutter.next_region() {
                 snapshot.inspect((&region.problem, &region.values), costs, &name, |subject| {
                     look(&function.name(), subject)

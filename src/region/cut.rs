@@ -12,7 +12,7 @@ use crate::ir::{Constant, Id, Node, Op, Type};
 use crate::rules::RuleSet;
 
 /// A region is cut from a root that has a lead fewer than so many operations below it.
-const LEAD_REACH: u8 = 3;
+const LEAD_REACH: u8 = 2;
 
 /// A problem, and where it stands in its function.
 #[derive(Clone, Debug, Default)]
@@ -71,24 +71,27 @@ impl<'a> Cutter<'a> {
         ignores_loops: bool,
     ) -> Cutter<'a> {
         let mut survey = Survey::new(function);
-        if budget.scope == Scope::Everything {
+        if budget.scope != Scope::Leads {
             survey.infer(budget.proof_steps);
         }
         let mut marks: Vec<Mark> =
             function.info.iter().map(|info| Mark { live_uses: info.uses, ..Mark::default() }).collect();
-        for (id, node) in function.values.iter().rev() {
-            if marks[usize::from(id)].live_uses == 0 {
-                for &arg in node.args() {
-                    marks[usize::from(arg)].live_uses = marks[usize::from(arg)].live_uses.saturating_sub(1);
-                }
+        for (id, node) in function.values.iter().filter(|&(id, _)| !survey.is_live[usize::from(id)]) {
+            for &value in node.args() {
+                marks[usize::from(value)].live_uses = marks[usize::from(value)].live_uses.saturating_sub(1);
             }
+            marks[usize::from(id)].live_uses = 0;
         }
         let leads = Leads::new(&survey, &rules.leads);
         let is_open = |&(id, node): &(Id, &Node)| !node.args().is_empty() && !function.is_settled(id);
         for (id, node) in function.values.iter().filter(is_open) {
             let below = node.args().iter().filter(|&&arg| leads.dies_with_user(arg));
             let inherited = below.map(|&arg| marks[usize::from(arg)].nearness.saturating_sub(1)).max();
-            let is_lead = budget.scope == Scope::Everything && !leads.is_bare(id) || leads.has(id);
+            let is_lead = match budget.scope {
+                Scope::Leads => leads.has(id),
+                Scope::Everything => !leads.is_bare(id) || leads.has(id),
+                Scope::Exhaustive => true,
+            };
             marks[usize::from(id)].nearness = if is_lead { LEAD_REACH } else { inherited.unwrap_or(0) };
         }
         for &question in &survey.questions {
@@ -109,15 +112,9 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    /// Cuts regions even where nothing points to a fold.
-    pub fn without_leads(mut self) -> Cutter<'a> {
-        self.marks.iter_mut().for_each(|mark| mark.nearness = LEAD_REACH);
-        self
-    }
-
     /// The changes that need no region.
     pub fn tidy(&self, costs: &dyn CostModel) -> Vec<Change> {
-        self.survey.tidy(costs)
+        self.survey.tidy(costs, self.budget.scope)
     }
 
     /// The next region. It borrows buffers that the one after it reuses.
@@ -249,7 +246,7 @@ impl<'a> Cutter<'a> {
         let leads = Leads::new(&self.survey, &self.rules.leads);
         match self.budget.scope {
             Scope::Leads => self.owned_values().any(|value| leads.may_be_implied(value)),
-            Scope::Everything => !self.owned().all(|node| {
+            Scope::Everything | Scope::Exhaustive => !self.owned().all(|node| {
                 is_plain(node) || matches!(node.op, Sub | Mul | Shl | LShr | Xor | ZExt | Trunc | PtrToInt)
             }),
         }

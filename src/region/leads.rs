@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 
 use super::Survey;
 use crate::ir::function::Function;
-use crate::ir::{Id, Node, Op, low_bits};
+use crate::ir::{Constant, Id, Node, Op, low_bits};
 use crate::rules::MAX_SLOTS;
-use crate::rules::tree::{StateId, Test, Tree};
+use crate::rules::tree::{Passed, Pending, StateId, Tree};
 
 /// How far below an instruction two paths may meet.
 const MEETING_DEPTH: usize = 3;
@@ -23,12 +23,6 @@ pub struct Leads<'a> {
     function: &'a Function,
     /// See [`crate::rules::RuleSet::leads`].
     rules: &'a Tree,
-}
-
-/// The values that the rest of a left side has yet to match, the next one first.
-struct Pending<'a> {
-    value: Id,
-    rest: Option<&'a Pending<'a>>,
 }
 
 impl<'a> Leads<'a> {
@@ -45,9 +39,14 @@ impl<'a> Leads<'a> {
             is_combined = is_combined || self.dies_with_user(arg) && self.may_combine(node, self.node(arg));
         }
         variables == 0
-            || is_narrow && (is_combined || variables > 1 && self.has_meeting_paths(node))
+            || is_narrow && (is_combined || variables > 1 && !self.is_lone_equality(node) && self.has_meeting_paths(node))
             || self.may_be_implied(value)
             || self.fits_a_rule(value)
+    }
+
+    /// Vectorized loops end in such a test of a count against its rounded self.
+    fn is_lone_equality(&self, node: &Node) -> bool {
+        matches!(node.op, Op::Eq | Op::Ne) && !node.args().iter().any(|&arg| self.dies_with_user(arg))
     }
 
     /// Whether `value` is one of the commonest instructions, with nothing at hand to fold it with.
@@ -94,8 +93,7 @@ impl<'a> Leads<'a> {
 
     fn negates(&self, node: &Node) -> bool {
         let is = |position, bits| {
-            let constant = self.function.values.constant(node.arg(position));
-            constant.is_some_and(|constant| constant.values().all(|lane| lane == bits))
+            self.function.values.constant(node.arg(position)).and_then(Constant::only_value) == Some(bits)
         };
         node.op == Op::Sub && is(0, 0) || node.op == Op::Xor && is(1, low_bits(node.ty.width()))
     }
@@ -104,14 +102,18 @@ impl<'a> Leads<'a> {
     fn may_combine(&self, outer: &Node, inner: &Node) -> bool {
         let moves_lanes = |node: &Node| matches!(node.op, Op::Shuffle | Op::Insert | Op::Extract);
         let casts = |&value: &Id| self.node(value).op.is_cast();
+        let is_splat = || self.function.values.constant(outer.arg(2)).is_some_and(Constant::is_uniform);
+        let has_like_operands = || self.node(outer.arg(0)).op == self.node(outer.arg(1)).op;
         match (outer.op, inner.op) {
-            // Tests of flags are everywhere.
+            // Tests of flags, fixed-point products and splats are everywhere.
             (Op::Eq | Op::Ne, Op::And) if self.has_constant(inner) => false,
+            (Op::Mul, Op::LShr) | (Op::LShr, Op::Mul) => false,
+            (Op::Shuffle, Op::Insert) if self.node(inner.arg(0)).op == Op::Const && is_splat() => false,
             (_, Op::Select) => true,
             (Op::Trunc, _) if inner.args().iter().any(casts) => true,
             _ => {
-                outer.op.is_comparison()
-                    || outer.ty.is_bool() && inner.ty.is_bool()
+                outer.op.is_comparison() && (self.has_constant(outer) || has_like_operands())
+                    || outer.ty.is_bool() && inner.ty.is_bool() && (outer.op == Op::Xor || !inner.op.is_comparison())
                     || inner.op.is_cast() && (outer.op.is_cast() || self.node(inner.arg(0)).ty.is_bool())
                     || [outer, inner].into_iter().any(|node| moves_lanes(node) || self.negates(node))
                     || are_akin(outer.op, inner.op) && self.has_constant(outer) && self.has_constant(inner)
@@ -170,25 +172,14 @@ impl<'a> Leads<'a> {
         };
         slots[slot] = value;
         let (node, constant) = (self.node(value), self.function.values.constant(value));
-        for (test, next) in state.leaf_edges(constant.is_some()) {
-            let passes = match test {
-                Test::Same(first) => slots[usize::from(first)] == value,
-                _ => test.passes(node.ty, constant),
-            };
-            if passes && self.fits(next, rest, slots, slot + 1, saved) {
+        for (same_as, next) in state.leaf_edges(Passed::by(node.ty, constant)) {
+            if same_as.is_none_or(|first| slots[first] == value) && self.fits(next, rest, slots, slot + 1, saved) {
                 return true;
             }
         }
         let Some(next) = state.after(node.op) else { return false };
         let saved = saved + u32::from(slot == 0 || self.function.info(value).uses == 1);
-        let mut enter = |pending: &Pending<'_>| self.fits(next, Some(pending), slots, slot + 1, saved);
-        let mut enter_two =
-            |a, b, rest| enter(&Pending { value: a, rest: Some(&Pending { value: b, rest }) });
-        match *node.args() {
-            [a, b] => enter_two(a, b, rest) || node.op.commutes() && enter_two(b, a, rest),
-            [a, b, c] => enter_two(a, b, Some(&Pending { value: c, rest })),
-            _ => enter(&Pending { value: node.arg(0), rest }),
-        }
+        Pending::any_order(node, rest, |pending| self.fits(next, Some(pending), slots, slot + 1, saved))
     }
 }
 

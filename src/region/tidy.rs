@@ -7,6 +7,7 @@ use super::survey::MAX_INCOMING;
 use crate::Change;
 use crate::analysis::decide;
 use crate::cost::{Cost, CostModel, Operation, Place};
+use crate::engine::Scope;
 use crate::ir::function::{Edit, Exit, Origin, Phi, Replacement, Usage};
 use crate::ir::{Constant, Id, Node, Op, Term, Type};
 
@@ -21,8 +22,8 @@ fn constant(constant: Constant) -> Replacement {
 }
 
 impl<'a> Survey<'a> {
-    pub fn tidy(&self, costs: &dyn CostModel) -> Vec<Change> {
-        let (function, mut found) = (self.function, Vec::new());
+    pub fn tidy(&self, costs: &dyn CostModel, scope: Scope) -> Vec<Change> {
+        let (function, follows_edges, mut found) = (self.function, scope != Scope::Leads, Vec::new());
         for (id, node) in function.values.iter() {
             let info = function.info(id);
             if info.origin != Origin::Instruction {
@@ -34,7 +35,9 @@ impl<'a> Survey<'a> {
                 found.extend(is_last.then(|| (id, constant(Constant::poison(node.ty)))));
             } else if let Some(frozen) = function.thawed(id).and_then(|operand| function.values.constant(operand)) {
                 found.push((id, constant(frozen.filled())));
-            } else if node.op.is_comparison() && node.ty == Type::BOOL {
+            } else if function.is_settled(id) {
+                continue;
+            } else if node.op.is_comparison() && node.ty == Type::BOOL && follows_edges {
                 found.extend(self.decided_at_merge(id).map(|answer| (id, constant(Constant::bool(answer)))));
             } else if info.usage == Usage::Branch && costs.counts_ir() {
                 // A code generator swaps targets as it sees fit.
@@ -57,7 +60,7 @@ impl<'a> Survey<'a> {
                 let mut term = Term::default();
                 term.push(Node::input(ty, value.into()));
                 found.push((phi.value, Replacement::Term(term)));
-            } else if ty.is_int() {
+            } else if ty.is_int() && follows_edges && !function.is_settled(phi.value) {
                 let settled = self.settled_on_edges(phi);
                 found.extend(settled.map(|(value, bits)| (value, constant(Constant::splat(ty, bits)))));
             }

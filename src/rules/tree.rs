@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use super::pattern::{Binds, Literal, Pattern, Scalars};
 use super::rule::Rule;
-use crate::ir::{Constant, Op, Type, int_max, int_min, low_bits};
+use crate::ir::{Constant, Id, Node, Op, Type, int_max, int_min, low_bits};
 
 /// The place of a state's first word in the tree.
 pub type StateId = u32;
@@ -30,32 +30,54 @@ pub enum Test {
     Op(Op),
 }
 
-impl Test {
-    /// Whether a value of this type passes, which may be a `constant`. The caller judges `Same`.
+/// A bit for the code of each test that takes no argument and that a value passes.
+#[derive(Clone, Copy)]
+pub struct Passed(u32);
+
+impl Passed {
+    /// By a value of this type, which may be a `constant`.
     #[inline]
-    pub fn passes(self, ty: Type, constant: Option<&Constant>) -> bool {
-        let is_all = |bits: u128| {
-            constant
-                .is_some_and(|constant| !constant.is_poison() && constant.values().all(|lane| lane == bits))
-        };
-        match self {
-            Test::Any | Test::Same(_) => true,
+    pub fn by(ty: Type, constant: Option<&Constant>) -> Passed {
+        let (bits, width) = (constant.and_then(Constant::only_value), ty.width());
+        let passes = |test| match test {
+            Test::Any => true,
             Test::Bool => ty.is_bool(),
             Test::Mask => constant.is_some(),
             Test::Constant => constant.is_some_and(|constant| !constant.is_poison()),
-            Test::Zero => is_all(0),
-            Test::One => is_all(1),
-            Test::AllOnes => is_all(low_bits(ty.width())),
-            Test::IntMin => is_all(int_min(ty.width())),
-            Test::IntMax => is_all(int_max(ty.width())),
+            Test::Zero => bits == Some(0),
+            Test::One => bits == Some(1),
+            Test::AllOnes => bits.is_some_and(|bits| bits == low_bits(width)),
+            Test::IntMin => bits.is_some_and(|bits| bits == int_min(width)),
+            Test::IntMax => bits.is_some_and(|bits| bits == int_max(width)),
             Test::Poison => constant.is_some_and(Constant::is_poison),
-            Test::Op(_) => false,
+            Test::Same(_) | Test::Op(_) => false,
+        };
+        let passed = PLAIN_TESTS.map(passes).into_iter();
+        Passed(passed.rfold(0, |later, passes| later << 1 | u32::from(passes)))
+    }
+}
+
+/// The values that the rest of a left side has yet to match, the next one first.
+pub struct Pending<'a> {
+    pub value: Id,
+    pub rest: Option<&'a Pending<'a>>,
+}
+
+impl Pending<'_> {
+    /// Gives `go_on` the operands of `node` before `rest`, in each order that they can be taken, until it is done.
+    #[inline]
+    pub fn any_order(node: &Node, rest: Option<&Pending<'_>>, mut go_on: impl FnMut(&Pending<'_>) -> bool) -> bool {
+        let mut two = |a, b, rest| go_on(&Pending { value: a, rest: Some(&Pending { value: b, rest }) });
+        match *node.args() {
+            [a, b] => two(a, b, rest) || node.op.commutes() && a != b && two(b, a, rest),
+            [a, b, c] => two(a, b, Some(&Pending { value: c, rest })),
+            _ => go_on(&Pending { value: node.arg(0), rest }),
         }
     }
 }
 
 /// The tests that take no argument, by their codes. The codes after them are `Same` of each slot.
-const PLAIN_TESTS: &[Test] = &[
+const PLAIN_TESTS: [Test; 10] = [
     Test::Any,
     Test::Bool,
     Test::Constant,
@@ -118,15 +140,13 @@ impl<'a> State<'a> {
         (ops & bit != 0).then(|| u32::from_le_bytes(self.rest[place()]))
     }
 
-    /// The edges that test for something other than an operation, less those that need a constant in vain.
+    /// The edges that test for something other than an operation, less those that are not `passed`.
+    /// One that asks for the value of an earlier slot comes with that slot, for the caller to judge.
     #[inline]
-    pub fn leaf_edges(self, is_constant: bool) -> impl Iterator<Item = (Test, StateId)> + 'a {
-        let edges = self.rest[..self.leaf_words()].as_chunks().0.iter().map(|&[[code, ..], next]| {
-            let same = || Test::Same(code - PLAIN_TESTS.len() as u8);
-            (PLAIN_TESTS.get(usize::from(code)).copied().unwrap_or_else(same), u32::from_le_bytes(next))
-        });
-        edges.take_while(move |(test, _)| {
-            is_constant || matches!(test, Test::Any | Test::Bool | Test::Same(_))
+    pub fn leaf_edges(self, Passed(passed): Passed) -> impl Iterator<Item = (Option<usize>, StateId)> + 'a {
+        self.rest[..self.leaf_words()].as_chunks().0.iter().filter_map(move |&[[code, ..], next]| {
+            let slot = usize::from(code).checked_sub(PLAIN_TESTS.len());
+            (slot.is_some() || passed >> code & 1 == 1).then(|| (slot, u32::from_le_bytes(next)))
         })
     }
 

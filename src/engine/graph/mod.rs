@@ -61,7 +61,12 @@ impl Lineage {
     /// That of what a rewrite adds, or `None` if that would take more detours than `limit`.
     pub fn after(self, shrinks: bool, limit: u8) -> Option<Lineage> {
         let detours = if shrinks { self.detours.saturating_sub(1) } else { self.detours + 1 };
-        (detours <= if self.is_context { 1 } else { limit }).then_some(Lineage { detours, ..self })
+        (detours <= self.most_detours(limit)).then_some(Lineage { detours, ..self })
+    }
+
+    /// Where the region's own instructions have `limit`.
+    pub fn most_detours(self, limit: u8) -> u8 {
+        if self.is_context { 1 } else { limit }
     }
 }
 

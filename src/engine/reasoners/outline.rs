@@ -89,7 +89,8 @@ impl<'g> Outline<'g> {
 
     /// The one value that may replace each lane of `class`.
     pub fn splat(&self, class: Id) -> Option<u128> {
-        self.graph.constant(class)?.filled().as_splat()
+        let constant = self.graph.constant(class)?;
+        constant.only_value().or(constant.is_poison().then_some(0))
     }
 
     pub fn add(&mut self, op: Op, ty: Type, args: &[Id]) -> Id {

@@ -86,6 +86,9 @@ impl Importer<'_> {
     }
 
     pub(super) fn count_unreachable_uses(&mut self) {
+        if self.snapshot.blocks.len() == self.snapshot.handle.block_count() {
+            return;
+        }
         for block in self.snapshot.handle.blocks() {
             if self.tables.blocks.contains_key(&block) {
                 continue;
