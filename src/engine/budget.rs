@@ -139,7 +139,7 @@ impl Effort {
                 iterations: 3,
                 detours: 1,
                 lone_detours: 0,
-                detour_size: 13,
+                detour_size: 11,
                 case_iterations: 1,
                 case_detours: 0,
                 proof_steps: 20,

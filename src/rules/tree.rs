@@ -30,6 +30,29 @@ pub enum Test {
     Op(Op),
 }
 
+impl Test {
+    const FIRST_SAME: u32 = 10;
+
+    /// How the tree spells a test for something other than an operation.
+    #[inline]
+    fn code(self) -> u32 {
+        match self {
+            Test::Any => 0,
+            Test::Bool => 1,
+            Test::Constant => 2,
+            Test::Mask => 3,
+            Test::Zero => 4,
+            Test::One => 5,
+            Test::AllOnes => 6,
+            Test::IntMin => 7,
+            Test::IntMax => 8,
+            Test::Poison => 9,
+            Test::Same(slot) => Test::FIRST_SAME + u32::from(slot),
+            Test::Op(_) => unreachable!("an operation has a bit in its state's header"),
+        }
+    }
+}
+
 /// A bit for the code of each test that takes no argument and that a value passes.
 #[derive(Clone, Copy)]
 pub struct Passed(u32);
@@ -38,22 +61,18 @@ impl Passed {
     /// By a value of this type, which may be a `constant`.
     #[inline]
     pub fn by(ty: Type, constant: Option<&Constant>) -> Passed {
-        let (bits, width) = (constant.and_then(Constant::only_value), ty.width());
-        let passes = |test| match test {
-            Test::Any => true,
-            Test::Bool => ty.is_bool(),
-            Test::Mask => constant.is_some(),
-            Test::Constant => constant.is_some_and(|constant| !constant.is_poison()),
-            Test::Zero => bits == Some(0),
-            Test::One => bits == Some(1),
-            Test::AllOnes => bits.is_some_and(|bits| bits == low_bits(width)),
-            Test::IntMin => bits.is_some_and(|bits| bits == int_min(width)),
-            Test::IntMax => bits.is_some_and(|bits| bits == int_max(width)),
-            Test::Poison => constant.is_some_and(Constant::is_poison),
-            Test::Same(_) | Test::Op(_) => false,
-        };
-        let passed = PLAIN_TESTS.map(passes).into_iter();
-        Passed(passed.rfold(0, |later, passes| later << 1 | u32::from(passes)))
+        let bit = |test: Test, passes: bool| u32::from(passes) << test.code();
+        let of_type = bit(Test::Any, true) | bit(Test::Bool, ty.is_bool());
+        let Some(constant) = constant else { return Passed(of_type) };
+        let of_value = constant.only_value().map_or(0, |bits| {
+            bit(Test::Zero, bits == 0)
+                | bit(Test::One, bits == 1)
+                | bit(Test::AllOnes, bits == low_bits(ty.width()))
+                | bit(Test::IntMin, bits == int_min(ty.width()))
+                | bit(Test::IntMax, bits == int_max(ty.width()))
+        });
+        let kind = if constant.is_poison() { Test::Poison } else { Test::Constant };
+        Passed(of_type | of_value | bit(Test::Mask, true) | bit(kind, true))
     }
 }
 
@@ -75,20 +94,6 @@ impl Pending<'_> {
         }
     }
 }
-
-/// The tests that take no argument, by their codes. The codes after them are `Same` of each slot.
-const PLAIN_TESTS: [Test; 10] = [
-    Test::Any,
-    Test::Bool,
-    Test::Constant,
-    Test::Mask,
-    Test::Zero,
-    Test::One,
-    Test::AllOnes,
-    Test::IntMin,
-    Test::IntMax,
-    Test::Poison,
-];
 
 type Word = [u8; 4];
 
@@ -145,7 +150,7 @@ impl<'a> State<'a> {
     #[inline]
     pub fn leaf_edges(self, Passed(passed): Passed) -> impl Iterator<Item = (Option<usize>, StateId)> + 'a {
         self.rest[..self.leaf_words()].as_chunks().0.iter().filter_map(move |&[[code, ..], next]| {
-            let slot = usize::from(code).checked_sub(PLAIN_TESTS.len());
+            let slot = usize::from(code).checked_sub(Test::FIRST_SAME as usize);
             (slot.is_some() || passed >> code & 1 == 1).then(|| (slot, u32::from_le_bytes(next)))
         })
     }
@@ -228,17 +233,13 @@ fn write_state(paths: &[Path], depth: usize, words: &mut Vec<u32>) -> StateId {
     words.resize(next_op + ops.count_ones() as usize, 0);
     for branch in branches {
         let target = write_state(branch, depth + 1, words);
-        let code = match branch[0].0[depth] {
-            Test::Op(_) => {
-                words[next_op] = target;
-                next_op += 1;
-                continue;
-            }
-            Test::Same(slot) => PLAIN_TESTS.len() + usize::from(slot),
-            test => PLAIN_TESTS.iter().position(|&plain| plain == test).expect("every other test is plain"),
-        };
-        words[next_leaf..][..2].copy_from_slice(&[code as u32, target]);
-        next_leaf += 2;
+        if let Test::Op(_) = branch[0].0[depth] {
+            words[next_op] = target;
+            next_op += 1;
+        } else {
+            words[next_leaf..][..2].copy_from_slice(&[branch[0].0[depth].code(), target]);
+            next_leaf += 2;
+        }
     }
     start as StateId
 }

@@ -9,7 +9,7 @@ use super::samples::Samples;
 use super::search::{Reach, Search};
 use super::workshop::{Workshop, root_cost, unit_cost};
 use crate::cost::{Cost, CostModel, IrSize};
-use crate::extract::{Choices, Solution, Source};
+use crate::extract::{Extraction, Choices, Solution, Source};
 use crate::ir::eval::Value;
 use crate::ir::{Id, Op};
 use crate::prove::{Candidate, Prover, Refinement, Solver, SolverError, examine};
@@ -177,7 +177,7 @@ impl<'a> Attempt<'a> {
 
     /// Proves `choice`, with a freeze for each input whose poison turns out to matter.
     fn judge(&mut self, guessed: &Choices<'_>, choice: Id) -> Result<Verdict, SolverError> {
-        let mut choices = Choices::new(self.problem, self.costs, &[], false);
+        let mut choices = Choices::new(self.problem, self.costs, &[], Extraction::Dag);
         let (choice, mut unpoisoned) =
             (copy(guessed, choice, &mut choices, &mut FxHashMap::default()), Vec::new());
         loop {

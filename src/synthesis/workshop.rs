@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::column::{Column, POISON};
 use super::samples::Sample;
 use crate::cost::{Cost, CostModel, Operation, Place};
-use crate::extract::{Choices, Divisions, Source};
+use crate::extract::{Extraction, Choices, Divisions, Source};
 use crate::ir::{Constant, Flags, Id, Node, Op, Term, Type};
 use crate::region::{Problem, Role};
 
@@ -26,7 +26,7 @@ impl Piece {
 
 /// What the root costs as it stands.
 pub fn root_cost(problem: &Problem, costs: &dyn CostModel) -> Cost {
-    Choices::new(problem, costs, &[], false).exact_cost(problem.root)
+    Choices::new(problem, costs, &[], Extraction::Dag).exact_cost(problem.root)
 }
 
 /// What an addition costs. Nothing but a cast is taken to cost less.
@@ -64,7 +64,7 @@ impl<'a> Workshop<'a> {
         let unit = unit_cost(costs, problem.place);
         let mut shop = Workshop {
             problem,
-            choices: Choices::new(problem, costs, &[], false),
+            choices: Choices::new(problem, costs, &[], Extraction::Dag),
             divisions: Divisions::new(problem),
             unit,
             cast: if costs.counts_ir() { unit } else { 0 },
