@@ -112,14 +112,23 @@ impl Draft {
         if facts.zeros & facts.ones != 0 {
             return Facts::none(width);
         }
-        Facts::join_all(width, facts.halves().filter_map(|(low, high)| self.within(low, high)))
+        let within = |half: Option<(u128, u128)>| half.and_then(|(low, high)| self.within(low, high));
+        let either = match facts.half(true) {
+            None => within(facts.half(false)),
+            negative => match (within(facts.half(false)), within(negative)) {
+                (Some(positive), Some(negative)) => Some(positive.join(&negative)),
+                (positive, negative) => positive.or(negative),
+            },
+        };
+        either.unwrap_or_else(|| Facts::none(width))
     }
 
     /// The facts of the values that fit from `low` to `high`, which have one sign.
+    #[inline]
     fn within(&self, mut low: u128, mut high: u128) -> Option<Facts> {
         let Facts { zeros, ones, width, most_ones, .. } = self.0;
         let mask = self.0.mask();
-        let counts = u32::from(most_ones) < self.0.possible().count_ones();
+        let counts = most_ones < width && u32::from(most_ones) < self.0.possible().count_ones();
         if counts {
             (low, high) =
                 (round_up_to_ones(low, most_ones.into())?, keep_highest_ones(high, most_ones.into()));

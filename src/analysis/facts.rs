@@ -309,12 +309,14 @@ impl Facts {
 
     /// The two intervals, read as one unsigned interval for each sign that the value may have.
     pub(super) fn halves(&self) -> impl Iterator<Item = (u128, u128)> + use<> {
-        let bits = |value: i128| value as u128 & self.mask();
-        let half = |low: i128, high: i128| {
-            let (first, last) = (self.umin.max(bits(low)), self.umax.min(bits(high)));
-            (low <= high && first <= last).then_some((first, last))
-        };
-        [half(self.smin.max(0), self.smax), half(self.smin, self.smax.min(-1))].into_iter().flatten()
+        [self.half(false), self.half(true)].into_iter().flatten()
+    }
+
+    #[inline]
+    pub(super) fn half(&self, is_negative: bool) -> Option<(u128, u128)> {
+        let (low, high) = if is_negative { (self.smin, self.smax.min(-1)) } else { (self.smin.max(0), self.smax) };
+        let (first, last) = (self.umin.max(low as u128 & self.mask()), self.umax.min(high as u128 & self.mask()));
+        (low <= high && first <= last).then_some((first, last))
     }
 
     pub(super) fn sign_bit(&self) -> u128 {

@@ -119,7 +119,16 @@ impl<'a> Cutter<'a> {
 
     /// The next region. It borrows buffers that the one after it reuses.
     pub fn next_region(&mut self) -> Option<&Region> {
-        let root = (0..self.remaining).rev().map(Id::from).find(|&value| self.is_root(value))?;
+        loop {
+            let root = (0..self.remaining).rev().map(Id::from).find(|&value| self.is_root(value))?;
+            if self.cut(root) {
+                return Some(&self.region);
+            }
+        }
+    }
+
+    /// Gives whether the region is worth solving, and has been written.
+    fn cut(&mut self, root: Id) -> bool {
         self.remaining = root.into();
         self.reach(root, 0);
         // Vector code often does the same work on several parts of a vector, and then joins them.
@@ -129,16 +138,23 @@ impl<'a> Cutter<'a> {
         self.find_owned(root);
         self.trim_shared(self.shared_depth(root, self.owned().count() == 1));
         self.known.clear();
-        if self.has_use_for_facts() {
+        if self.has_use_for_facts(root) {
             self.gather_facts(root);
         }
-        self.write(root);
+        let is_idle = self.budget.scope == Scope::Everything && self.known.is_empty() && self.leads().needs_facts(root);
+        if !is_idle {
+            self.write(root);
+        }
         for (value, _) in self.reached.drain(..) {
             let mark = &mut self.marks[usize::from(value)];
             let Mark { live_uses, is_covered, is_root, is_question, nearness, .. } = *mark;
             *mark = Mark { live_uses, is_covered, is_root, is_question, nearness, ..Mark::default() };
         }
-        Some(&self.region)
+        !is_idle
+    }
+
+    fn leads(&self) -> Leads<'_> {
+        Leads::new(&self.survey, &self.rules.leads)
     }
 
     /// The edits that need no solver, since the control flow decides their roots.
@@ -241,10 +257,11 @@ impl<'a> Cutter<'a> {
         self.owned_values().map(|value| &self.function.values[value])
     }
 
-    fn has_use_for_facts(&self) -> bool {
+    fn has_use_for_facts(&self, root: Id) -> bool {
         use Op::*;
-        let leads = Leads::new(&self.survey, &self.rules.leads);
+        let leads = self.leads();
         match self.budget.scope {
+            Scope::Everything if leads.tests_for_remainder(root) => false,
             Scope::Leads => self.owned_values().any(|value| leads.may_be_implied(value)),
             Scope::Everything | Scope::Exhaustive => !self.owned().all(|node| {
                 is_plain(node) || matches!(node.op, Sub | Mul | Shl | LShr | Xor | ZExt | Trunc | PtrToInt)

@@ -38,6 +38,15 @@ impl Relation {
         implied::comparison(self.op, a, b)
     }
 
+    fn weakened(&self) -> Relation {
+        let op = match self.op {
+            Op::Ult => Op::Ule,
+            Op::Slt => Op::Sle,
+            weak => weak,
+        };
+        Relation { op, ..*self }
+    }
+
     pub fn condition(&self) -> Condition {
         let node = self.of(self.phi);
         Condition::new(node.arg(0), Test::Compares(self.op, node.arg(1)), true)
@@ -282,10 +291,17 @@ impl<'a> Survey<'a> {
         } else {
             self.loop_candidates(phi, mentions)
         };
+        // From the last, since a strict order comes before the weak one that it implies.
+        let mut failed = None;
+        kept.reverse();
         kept.retain(|relation| {
-            self.is_evident(&relation.of(phi.value)).is_none()
-                && entries.iter().all(|&(edge, value)| self.upholds(edge, &relation.of(value), &[], steps))
+            let is_upheld = |&(edge, value): &(Edge, Id)| self.upholds(edge, &relation.of(value), &[], steps);
+            let is_open = self.is_evident(&relation.of(phi.value)).is_none();
+            let holds = is_open && failed != Some(relation.weakened()) && entries.iter().all(is_upheld);
+            failed = (is_open && !holds).then_some(*relation);
+            holds
         });
+        kept.reverse();
         // Each is checked again after the last one was dropped.
         let (mut place, mut unchecked) = (0, if back.is_empty() { 0 } else { kept.len() });
         while unchecked > 0 {

@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::Survey;
+use crate::analysis::decide;
 use crate::ir::function::Function;
 use crate::ir::{Constant, Id, Node, Op, low_bits};
 use crate::rules::MAX_SLOTS;
@@ -39,14 +40,39 @@ impl<'a> Leads<'a> {
             is_combined = is_combined || self.dies_with_user(arg) && self.may_combine(node, self.node(arg));
         }
         variables == 0
-            || is_narrow && (is_combined || variables > 1 && !self.is_lone_equality(node) && self.has_meeting_paths(node))
+            || is_narrow && (is_combined || variables > 1 && !self.tests_for_remainder(value) && self.has_meeting_paths(node))
             || self.may_be_implied(value)
             || self.fits_a_rule(value)
     }
 
-    /// Vectorized loops end in such a test of a count against its rounded self.
-    fn is_lone_equality(&self, node: &Node) -> bool {
-        matches!(node.op, Op::Eq | Op::Ne) && !node.args().iter().any(|&arg| self.dies_with_user(arg))
+    fn is_lone(&self, node: &Node) -> bool {
+        !node.args().iter().any(|&arg| self.dies_with_user(arg))
+    }
+
+    /// Whether `value` could only fold by a condition above it. It is too cheap to gain from another form.
+    pub fn needs_facts(&self, value: Id) -> bool {
+        let (node, facts) = (self.node(value), |value| self.survey.facts_of(value));
+        let is_decided = match node.op {
+            Op::Eq | Op::Ne | Op::Ult | Op::Ule => {
+                decide(node.op, node.flags, facts(node.arg(0)), facts(node.arg(1))).is_some()
+            }
+            Op::Sub | Op::ZExt => facts(value).as_constant().is_some(),
+            _ => return false,
+        };
+        let is_word = |&arg: &Id| !self.node(arg).ty.is_vector() && !self.node(arg).ty.is_bool();
+        !is_decided && self.is_lone(node) && node.args().iter().all(is_word) && !self.has(value)
+    }
+
+    /// Whether `value` tests a count against its rounded self, as the end of each vectorized loop does.
+    pub fn tests_for_remainder(&self, value: Id) -> bool {
+        let node = self.node(value);
+        let rounds = |rounded: Id, count: Id| {
+            let rounding = self.node(rounded);
+            rounding.op == Op::And && rounding.arg(0) == count && self.has_constant(rounding)
+        };
+        matches!(node.op, Op::Eq | Op::Ne)
+            && self.is_lone(node)
+            && (rounds(node.arg(0), node.arg(1)) || rounds(node.arg(1), node.arg(0)))
     }
 
     /// Whether `value` is one of the commonest instructions, with nothing at hand to fold it with.
@@ -59,10 +85,7 @@ impl<'a> Leads<'a> {
                     && !self.is_spoken_of(arg, value)
         };
         match node.op {
-            _ if is_plain(node) => {
-                !node.args().iter().any(|&arg| self.dies_with_user(arg))
-                    && survey.facts_of(value).as_constant().is_none()
-            }
+            _ if is_plain(node) => self.is_lone(node) && survey.facts_of(value).as_constant().is_none(),
             Op::Eq | Op::Ne | Op::ZExt | Op::SExt | Op::Trunc | Op::PtrToInt | Op::Sub | Op::Xor => {
                 !node.ty.is_vector()
                     && !self.node(node.arg(0)).ty.is_bool()

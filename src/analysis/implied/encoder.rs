@@ -15,6 +15,8 @@ use crate::ir::{Id, Node, Op, low_bits};
 /// The most nodes that are looked into for one question, and for one value.
 const MAX_VISITS: usize = 96;
 const MAX_NODES: usize = 3;
+/// What lies deeper is known by its facts alone.
+const MAX_DEPTH: usize = 5;
 pub const MAX_WIDTH: u32 = 64;
 
 /// A value as a number, and whether that number is its signed reading.
@@ -164,7 +166,7 @@ impl<'g, G: Graph> Encoder<'g, G> {
     pub fn nodes(&mut self, value: Id) -> SmallVec<[Node; MAX_NODES]> {
         let is_useful =
             |node: &Node| !node.args().is_empty() && node.op.is_lanewise() && node.op != Op::Freeze;
-        let is_open = self.visits < MAX_VISITS && !self.path.contains(&value);
+        let is_open = self.visits < MAX_VISITS && self.path.len() < MAX_DEPTH && !self.path.contains(&value);
         let nodes: SmallVec<_> =
             self.graph.nodes(value).filter(is_useful).take(if is_open { MAX_NODES } else { 0 }).collect();
         self.visits += nodes.len();
