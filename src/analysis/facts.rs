@@ -314,8 +314,10 @@ impl Facts {
 
     #[inline]
     pub(super) fn half(&self, is_negative: bool) -> Option<(u128, u128)> {
-        let (low, high) = if is_negative { (self.smin, self.smax.min(-1)) } else { (self.smin.max(0), self.smax) };
-        let (first, last) = (self.umin.max(low as u128 & self.mask()), self.umax.min(high as u128 & self.mask()));
+        let (low, high) =
+            if is_negative { (self.smin, self.smax.min(-1)) } else { (self.smin.max(0), self.smax) };
+        let (first, last) =
+            (self.umin.max(low as u128 & self.mask()), self.umax.min(high as u128 & self.mask()));
         (low <= high && first <= last).then_some((first, last))
     }
 

@@ -38,19 +38,17 @@ pub fn estimate(costs: &dyn CostModel, term: &Term, site: impl Fn(Id) -> Option<
         let Some(here) = site(id) else { continue };
         let user = operation(id, here);
         all[usize::from(id)] = costs.cost(&user);
-        let mut has_fused = false;
-        for (position, &arg) in node.args().iter().enumerate().rev() {
-            // Each user can take in its own copy of a cast, and one user can take in two.
-            let is_cast = term[arg].op.is_cast();
+        let operand = |position: usize| {
+            let arg = node.arg(position);
+            // Each user can take in its own copy of a cast.
             let may_fuse = |there: &Site| {
                 there.block == here.block
                     && !there.is_needed
-                    && (is_cast || uses[usize::from(arg)] == 1 && !has_fused)
+                    && (term[arg].op.is_cast() || uses[usize::from(arg)] == 1)
             };
-            let saving = site(arg)
-                .filter(may_fuse)
-                .map_or(0, |there| costs.fusion(&user, position, &operation(arg, there)));
-            has_fused |= saving > 0 && user.op != Op::Select;
+            site(arg).filter(may_fuse).map(|there| operation(arg, there))
+        };
+        for (&arg, saving) in node.args().iter().zip(fusion_savings(costs, &user, operand)) {
             let least = &mut savings[usize::from(arg)];
             *least = Some(least.map_or(saving, |least| least.min(saving)));
         }
@@ -67,6 +65,23 @@ pub fn estimate(costs: &dyn CostModel, term: &Term, site: impl Fn(Id) -> Option<
         }
     }
     all
+}
+
+/// What `user` saves of each operand, of those that `operand` offers by position. One instruction takes in
+/// one other, and any casts. Only a select takes in more.
+pub fn fusion_savings<'a>(
+    costs: &dyn CostModel,
+    user: &Operation<'_>,
+    operand: impl Fn(usize) -> Option<Operation<'a>>,
+) -> [Cost; 3] {
+    let (mut savings, mut has_fused) = ([0; 3], false);
+    for position in (0..user.operands.len()).rev() {
+        if let Some(operand) = operand(position).filter(|operand| operand.op.is_cast() || !has_fused) {
+            savings[position] = costs.fusion(user, position, &operand);
+            has_fused |= savings[position] > 0 && user.op != Op::Select;
+        }
+    }
+    savings
 }
 
 fn is_priced(op: Op) -> bool {

@@ -15,6 +15,7 @@ mod target;
 pub mod tools;
 
 pub use calibrate::calibrate;
+pub(crate) use estimate::fusion_savings;
 pub use estimate::{Site, estimate};
 pub use ir_size::IrSize;
 pub(crate) use kept::KeptModel;

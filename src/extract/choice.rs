@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Extraction;
-use crate::cost::{Cost, CostModel, Operand, Operation, Place, UNIT};
+use crate::cost::{Cost, CostModel, Operand, Operation, Place, UNIT, fusion_savings};
 use crate::ir::{Constant, Flags, Id, Node, Op};
 use crate::region::{Problem, Role};
 
@@ -74,7 +74,12 @@ impl std::ops::Index<Id> for Choices<'_> {
 
 impl<'a> Choices<'a> {
     /// The nodes that `free` marks cost nothing, as the shared ones do.
-    pub fn new(problem: &'a Problem, costs: &'a dyn CostModel, free: &[bool], extraction: Extraction) -> Choices<'a> {
+    pub fn new(
+        problem: &'a Problem,
+        costs: &'a dyn CostModel,
+        free: &[bool],
+        extraction: Extraction,
+    ) -> Choices<'a> {
         let as_tree = extraction == Extraction::Tree;
         let mut choices =
             Choices { problem, costs, all: Vec::with_capacity(4 * problem.term.len()), as_tree };
@@ -186,16 +191,14 @@ impl<'a> Choices<'a> {
         let root = &self.problem.term[self.problem.root];
         let is_root = is_root || is_part && root.op == Op::Hedge && root.arg(0) == id;
         let operation = self.operation(node, source, is_root);
-        let mut cost = i64::from(self.costs.cost(&operation));
-        for (position, &arg) in node.args().iter().enumerate() {
-            let hedged = &self[arg].node;
+        let operand = |position: usize| {
+            let (arg, hedged) = (node.arg(position), &self[node.arg(position)].node);
             let operand = &self[if hedged.op == Op::Hedge { hedged.arg(0) } else { arg }];
-            if !self.costs.counts_ir() && !self[arg].paid.is_empty() && may_fuse(arg) {
-                let operand = self.operation(&operand.node, &operand.source, false);
-                cost -= i64::from(self.costs.fusion(&operation, position, &operand));
-            }
-        }
-        cost
+            (!self.costs.counts_ir() && !self[arg].paid.is_empty() && may_fuse(arg))
+                .then(|| self.operation(&operand.node, &operand.source, false))
+        };
+        let saved: Cost = fusion_savings(self.costs, &operation, operand).iter().sum();
+        i64::from(self.costs.cost(&operation)) - i64::from(saved)
     }
 
     fn operation(&self, node: &Node, source: &Source, is_root: bool) -> Operation<'_> {

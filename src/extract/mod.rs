@@ -40,8 +40,7 @@ impl<'a> Extractor<'a> {
         costs: &'a dyn CostModel,
         budget: &Budget,
     ) -> (Extractor<'a>, Option<Solution>) {
-        let mut extractor =
-            Extractor::empty(graph, lowered, costs, &[], budget.extractor);
+        let mut extractor = Extractor::empty(graph, lowered, costs, &[], budget.extractor);
         extractor.choose_greedily();
         let mut solution = extractor.solution();
         if budget.extractor == Extraction::Exact {

@@ -1,8 +1,8 @@
 //! From the best choice for the root to a term that is safe to commit.
 
-use super::{Extraction, Extractor};
 use super::choice::{Choices, Source};
 use super::division::chosen_operand;
+use super::{Extraction, Extractor};
 use crate::cost::{Cost, CostModel};
 use crate::engine::{Graph, Lowered};
 use crate::ir::{Constant, Id, Node, Op, Term};

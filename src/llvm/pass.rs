@@ -251,7 +251,11 @@ impl Snapshot {
     }
 }
 
-fn take_batch(functions: &mut impl Iterator<Item = Value>, least: usize, tables: &mut Tables) -> Vec<Snapshot> {
+fn take_batch(
+    functions: &mut impl Iterator<Item = Value>,
+    least: usize,
+    tables: &mut Tables,
+) -> Vec<Snapshot> {
     let (mut batch, mut values) = (Vec::new(), 0);
     while values < least
         && let Some(function) = functions.next()

@@ -47,7 +47,15 @@ pub struct Condition {
 
 impl Condition {
     pub fn new(value: Id, test: Test, holds: bool) -> Condition {
-        Condition { value, test, holds, block: 0, from: Id::default(), stated_at: Id::default(), is_split: false }
+        Condition {
+            value,
+            test,
+            holds,
+            block: 0,
+            from: Id::default(),
+            stated_at: Id::default(),
+            is_split: false,
+        }
     }
 
     /// Whether a region at `root`, where it holds, may have it for a fact. One that is only stated later
@@ -62,7 +70,8 @@ impl Condition {
     /// A region then takes only those parts of a conjunction that speak of its values.
     fn list_with_parts(self, function: &Function, depth: usize, list: &mut Vec<Condition>) {
         let node = &function.values[self.value];
-        let is = |position, value| function.values.constant(node.arg(position)) == Some(&Constant::bool(value));
+        let is =
+            |position, value| function.values.constant(node.arg(position)) == Some(&Constant::bool(value));
         let second = match (node.op, self.holds) {
             _ if self.test != Test::Itself || depth == 0 => None,
             (Op::And, true) | (Op::Or, false) => Some(1),
@@ -169,7 +178,8 @@ impl Conditions {
         while let Some(&(value, _)) = self.subjects.get(next) {
             self.is_subject[usize::from(value)] = true;
             for &arg in function.values[value].args().iter().filter(is_variable) {
-                if !is_split && self.subjects.len() - first < MAX_SUBJECTS
+                if !is_split
+                    && self.subjects.len() - first < MAX_SUBJECTS
                     && !self.subjects[first..].contains(&(arg, index))
                 {
                     self.subjects.push((arg, index));

@@ -141,7 +141,8 @@ impl<'a> Cutter<'a> {
         if self.has_use_for_facts(root) {
             self.gather_facts(root);
         }
-        let is_idle = self.budget.scope == Scope::Everything && self.known.is_empty() && self.leads().needs_facts(root);
+        let is_idle =
+            self.budget.scope == Scope::Everything && self.known.is_empty() && self.leads().needs_facts(root);
         if !is_idle {
             self.write(root);
         }

@@ -40,7 +40,9 @@ impl<'a> Leads<'a> {
             is_combined = is_combined || self.dies_with_user(arg) && self.may_combine(node, self.node(arg));
         }
         variables == 0
-            || is_narrow && (is_combined || variables > 1 && !self.tests_for_remainder(value) && self.has_meeting_paths(node))
+            || is_narrow
+                && (is_combined
+                    || variables > 1 && !self.tests_for_remainder(value) && self.has_meeting_paths(node))
             || self.may_be_implied(value)
             || self.fits_a_rule(value)
     }
@@ -136,7 +138,9 @@ impl<'a> Leads<'a> {
             (Op::Trunc, _) if inner.args().iter().any(casts) => true,
             _ => {
                 outer.op.is_comparison() && (self.has_constant(outer) || has_like_operands())
-                    || outer.ty.is_bool() && inner.ty.is_bool() && (outer.op == Op::Xor || !inner.op.is_comparison())
+                    || outer.ty.is_bool()
+                        && inner.ty.is_bool()
+                        && (outer.op == Op::Xor || !inner.op.is_comparison())
                     || inner.op.is_cast() && (outer.op.is_cast() || self.node(inner.arg(0)).ty.is_bool())
                     || [outer, inner].into_iter().any(|node| moves_lanes(node) || self.negates(node))
                     || are_akin(outer.op, inner.op) && self.has_constant(outer) && self.has_constant(inner)
@@ -196,7 +200,9 @@ impl<'a> Leads<'a> {
         slots[slot] = value;
         let (node, constant) = (self.node(value), self.function.values.constant(value));
         for (same_as, next) in state.leaf_edges(Passed::by(node.ty, constant)) {
-            if same_as.is_none_or(|first| slots[first] == value) && self.fits(next, rest, slots, slot + 1, saved) {
+            if same_as.is_none_or(|first| slots[first] == value)
+                && self.fits(next, rest, slots, slot + 1, saved)
+            {
                 return true;
             }
         }

@@ -33,7 +33,9 @@ impl<'a> Survey<'a> {
                 // Deleting these takes along all that only they use.
                 let is_last = if node.op == Op::Input { function.phi(id).is_some() } else { info.uses == 0 };
                 found.extend(is_last.then(|| (id, constant(Constant::poison(node.ty)))));
-            } else if let Some(frozen) = function.thawed(id).and_then(|operand| function.values.constant(operand)) {
+            } else if let Some(frozen) =
+                function.thawed(id).and_then(|operand| function.values.constant(operand))
+            {
                 found.push((id, constant(frozen.filled())));
             } else if function.is_settled(id) {
                 continue;

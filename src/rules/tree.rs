@@ -85,7 +85,11 @@ pub struct Pending<'a> {
 impl Pending<'_> {
     /// Gives `go_on` the operands of `node` before `rest`, in each order that they can be taken, until it is done.
     #[inline]
-    pub fn any_order(node: &Node, rest: Option<&Pending<'_>>, mut go_on: impl FnMut(&Pending<'_>) -> bool) -> bool {
+    pub fn any_order(
+        node: &Node,
+        rest: Option<&Pending<'_>>,
+        mut go_on: impl FnMut(&Pending<'_>) -> bool,
+    ) -> bool {
         let mut two = |a, b, rest| go_on(&Pending { value: a, rest: Some(&Pending { value: b, rest }) });
         match *node.args() {
             [a, b] => two(a, b, rest) || node.op.commutes() && a != b && two(b, a, rest),

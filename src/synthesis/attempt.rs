@@ -9,7 +9,7 @@ use super::samples::Samples;
 use super::search::{Reach, Search};
 use super::workshop::{Workshop, root_cost, unit_cost};
 use crate::cost::{Cost, CostModel, IrSize};
-use crate::extract::{Extraction, Choices, Solution, Source};
+use crate::extract::{Choices, Extraction, Solution, Source};
 use crate::ir::eval::Value;
 use crate::ir::{Id, Op};
 use crate::prove::{Candidate, Prover, Refinement, Solver, SolverError, examine};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::column::{Column, POISON};
 use super::samples::Sample;
 use crate::cost::{Cost, CostModel, Operation, Place};
-use crate::extract::{Extraction, Choices, Divisions, Source};
+use crate::extract::{Choices, Divisions, Extraction, Source};
 use crate::ir::{Constant, Flags, Id, Node, Op, Term, Type};
 use crate::region::{Problem, Role};
 
