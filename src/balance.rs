@@ -277,7 +277,7 @@ mod tests {
             function.values.len()
         ];
         function.info[0].is_loaded = !is_carried;
-        let block = |successors| Block { successors, ..Block::default() };
+        let block = |successors: Vec<_>| Block { successors: successors.into(), ..Block::default() };
         function.blocks = vec![block(vec![1]), block(if is_carried { vec![1] } else { Vec::new() })];
         function.phis.extend(is_carried.then(|| Phi { value: inputs[0], incoming: vec![(1, sum)] }));
         let (costs, mut changes) =

@@ -26,3 +26,10 @@ define i32 @two_rows(<8 x i8> %a, <8 x i8> %b, <8 x i8> %c) {
   %sum = add i32 %first.sum, %second.sum
   ret i32 %sum
 }
+
+; An add takes in one shift, not two.
+define i32 @shifted_sum(i32 %a, i32 %b) {
+  %sum = add i32 %a, %b
+  %r = shl i32 %sum, 1
+  ret i32 %r
+}
