@@ -2,10 +2,12 @@
 
 use fastrand::Rng;
 
-use crate::cost::{Objective, Target};
+use crate::cost::{IrSize, Objective, Target};
 use crate::ir::eval::{Concrete, constant_of, evaluate, value_of};
 use crate::ir::function::{Block, Function, Origin, Replacement, ValueInfo};
 use crate::ir::{Constant, Endian, Flags, Id, Node, Op, Term, Type, low_bits};
+use crate::rules::RuleSet;
+use crate::{Optimizer, Options};
 
 const LANES: u16 = 16;
 
@@ -77,14 +79,15 @@ fn random_value(rng: &mut Rng, ty: Type) -> Constant {
 
 #[test]
 fn narrowing_refines_every_root() {
+    let optimizer = Optimizer::new(RuleSet::built_in(), Options::default());
+    let solve = |problem: &_| optimizer.solve(problem, &IrSize).solution;
     let mut narrowed = 0;
     for seed in 0..3000 {
         let rng = &mut Rng::with_seed(seed);
         let function = random_function(rng);
         let triple = if seed % 2 == 0 { "aarch64" } else { "x86_64" };
         let costs = Target::new(triple, "").model(Objective::Cycles, None).unwrap();
-        let changes =
-            super::plan(&function, costs.machine().unwrap(), &Default::default(), &|_| None).changes;
+        let changes = super::plan(&function, costs.machine().unwrap(), &Default::default(), &solve).changes;
         narrowed += usize::from(!changes.is_empty());
         for (change, _) in changes.iter().flat_map(|change| (0..4).map(move |trial| (change, trial))) {
             let Replacement::Term(term) = &change.edit.replacement else { panic!("a web has no phi") };
