@@ -1,9 +1,9 @@
 //! The pipeline: cut functions into regions, solve each distinct one, and plan the edits.
 
-use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::balance;
@@ -27,7 +27,7 @@ pub struct Options {
     pub effort: Effort,
     /// Replaces the budget of `effort`.
     pub budget: Option<Budget>,
-    /// Solve regions on the current rayon pool, and not on the calling thread alone.
+    /// Work on the current rayon pool, and not on the calling thread alone.
     pub parallel: bool,
     /// Keep counts for each rule in each outcome's statistics.
     pub counts_rules: bool,
@@ -81,8 +81,8 @@ pub struct Rewrite {
 pub struct Optimizer {
     pub rules: RuleSet,
     pub options: Options,
-    catalog: OnceLock<Catalog>,
-    synthesizer: Option<Synthesizer>,
+    catalog: OnceLock<Box<Catalog>>,
+    synthesizer: Option<Box<Synthesizer>>,
     /// What stopped the synthesizer, until it is asked for.
     trouble: Mutex<Option<SolverError>>,
 }
@@ -94,7 +94,8 @@ impl Optimizer {
 
     /// What the command line runs: at the greatest effort it also synthesizes, and needs the solver.
     pub fn standard(rules: RuleSet, options: Options) -> Result<Optimizer, SolverError> {
-        let synthesizer = (options.effort == Effort::Max).then(Synthesizer::standard).transpose()?;
+        let synthesizer =
+            (options.effort == Effort::Max).then(Synthesizer::standard).transpose()?.map(Box::new);
         Ok(Optimizer { synthesizer, ..Optimizer::new(rules, options) })
     }
 
@@ -138,21 +139,28 @@ impl Optimizer {
     /// The changes for each job, last root first. Any subset of them can be committed together.
     pub fn plan<'c>(&self, jobs: &[Job<'_, 'c>], memo: &mut Memo<'c>) -> Vec<Vec<Change>> {
         let budget = self.budget();
-        let drafts: Vec<_> = jobs.iter().map(|job| self.draft(job, &budget, memo)).collect();
+        let shared = Mutex::new(&mut *memo);
+        let drafts = self.map(jobs.iter().collect(), |job| (job, self.draft(job, &budget, &shared)));
         memo.solve_new(self.options.parallel, |problem, costs| self.superoptimize(problem, costs));
-        jobs.iter().zip(drafts).map(|(job, draft)| self.finish(job, draft, &budget, memo)).collect()
+        self.map(drafts, |(job, draft)| self.finish(job, draft, &budget, memo))
     }
 
-    fn draft<'c>(&self, job: &Job<'_, 'c>, budget: &Budget, memo: &mut Memo<'c>) -> Draft<'c> {
-        let memo = RefCell::new(memo);
+    fn map<T: Send, U: Send>(&self, items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+        match self.options.parallel {
+            true => items.into_par_iter().with_max_len(1).map(work).collect(),
+            false => items.into_iter().map(work).collect(),
+        }
+    }
+
+    fn draft<'c>(&self, job: &Job<'_, 'c>, budget: &Budget, memo: &Mutex<&mut Memo<'c>>) -> Draft<'c> {
+        let memo = || memo.lock().unwrap_or_else(PoisonError::into_inner);
         let solve = |problem: &Problem| {
             // Clamps take only rules, and the rest would spend most of the time.
             let mut solver = self.solver(&IrSize);
             solver.budget = Budget { splits: 0, uses_reasoners: false, ..*budget };
-            memo.borrow_mut().solve_now(problem, &IrSize, || self.solve_with(solver, problem))
+            memo().solve_now(problem, &IrSize, || self.solve_with(solver, problem))
         };
         let vectors = (budget.scope != Scope::Leads).then(|| VectorPlan::start(job, &solve)).flatten();
-        let memo = memo.into_inner();
         let mut cutter = Cutter::new(job.function, &self.rules, budget, job.costs.counts_ir());
         let (tidied, decided) = (cutter.tidy(job.costs), cutter.decided());
         let (mut regions, mut values) = (Vec::new(), Vec::new());
@@ -160,7 +168,7 @@ impl Optimizer {
             if vectors.as_ref().is_none_or(|plan| !region.values.iter().any(|&value| plan.claims(value))) {
                 let start = values.len();
                 values.extend_from_slice(&region.values);
-                regions.push((memo.intern(&region.problem, job.costs), start..values.len()));
+                regions.push((memo().intern(&region.problem, job.costs), start..values.len()));
             }
         }
         Draft { vectors, tidied, decided, regions, values }
@@ -178,8 +186,9 @@ impl Optimizer {
         defer_conflicts(&mut changes);
         add_decided(job, decided, &mut changes);
         if let Some(vectors) = vectors {
-            let catalog =
-                self.catalog.get_or_init(|| Catalog::new(self.rules.permutes.iter().cloned().collect()));
+            let catalog = self
+                .catalog
+                .get_or_init(|| Catalog::new(self.rules.permutes.iter().cloned().collect()).into());
             vectors.finish(job.function, catalog, &mut changes);
         }
         if let Some(machine) = job.costs.machine().filter(|_| budget.scope != Scope::Leads) {

@@ -70,10 +70,7 @@ impl<'a> Cutter<'a> {
         budget: &'a Budget,
         ignores_loops: bool,
     ) -> Cutter<'a> {
-        let mut survey = Survey::new(function);
-        if budget.scope != Scope::Leads {
-            survey.infer(budget.proof_steps);
-        }
+        let survey = Survey::new(function, budget);
         let mut marks: Vec<Mark> =
             function.info.iter().map(|info| Mark { live_uses: info.uses, ..Mark::default() }).collect();
         for (id, node) in function.values.iter().filter(|&(id, _)| !survey.is_live[usize::from(id)]) {
@@ -114,7 +111,7 @@ impl<'a> Cutter<'a> {
 
     /// The changes that need no region.
     pub fn tidy(&self, costs: &dyn CostModel) -> Vec<Change> {
-        self.survey.tidy(costs, self.budget.scope)
+        self.survey.tidy(costs)
     }
 
     /// The next region. It borrows buffers that the one after it reuses.

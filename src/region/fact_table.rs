@@ -5,11 +5,12 @@ use crate::ir::{Id, Node, Type};
 use super::Input;
 
 /// Facts by value. Of most values nothing is known, so those of one width share an entry.
+#[derive(Default)]
 pub struct FactTable {
     places: Vec<u32>,
     entries: Vec<Facts>,
     /// By width, the place of the shared entry.
-    unknown: [Option<u32>; Type::MAX_BITS as usize + 1],
+    unknown: Vec<Option<u32>>,
 }
 
 impl FactTable {
@@ -17,13 +18,13 @@ impl FactTable {
     pub fn new(function: &Function) -> FactTable {
         let count = function.values.len();
         let (places, entries) = (Vec::with_capacity(count), Vec::with_capacity(count / 2));
-        let mut table = FactTable { places, entries, unknown: [None; _] };
+        let mut table = FactTable { places, entries, unknown: vec![None; Type::MAX_BITS as usize + 1] };
         for (id, &Node { ty, .. }) in function.values.iter() {
-            let (range, trailing_zeros) = (function.range(id), function.info(id).trailing_zeros);
+            let info = function.info(id);
             let place = match function.values.constant(id) {
                 Some(constant) => table.add(Facts::of_constant(constant)),
-                None if range.is_none() && trailing_zeros == 0 => table.shared(ty),
-                None => table.add(Input { well_defined: false, range, trailing_zeros }.facts(ty)),
+                None if !info.has_range && info.trailing_zeros == 0 => table.shared(ty),
+                None => table.add(Input::declared(function, id).facts(ty)),
             };
             table.places.push(place);
         }

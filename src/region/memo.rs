@@ -51,7 +51,7 @@ impl<'a> Memo<'a> {
             outcome.get_or_insert_with(|| solve(problem, *costs));
         };
         if parallel {
-            self.entries[start..].par_iter_mut().with_max_len(8).for_each(solve);
+            self.entries[start..].par_iter_mut().with_max_len(2).for_each(solve);
         } else {
             self.entries[start..].iter_mut().for_each(solve);
         }

@@ -1,5 +1,6 @@
 use crate::analysis::Facts;
 use crate::cost::Place;
+use crate::ir::function::{Function, ValueInfo};
 use crate::ir::{Endian, Id, Op, Term, Type, low_bits};
 use crate::rules::Terms;
 
@@ -32,6 +33,12 @@ impl Input {
     pub fn new(well_defined: bool, facts: &Facts) -> Input {
         let trailing_zeros = if facts.is_empty() { 0 } else { facts.trailing_zeros() as u8 };
         Input { well_defined, range: facts.range(), trailing_zeros }
+    }
+
+    /// What attributes and metadata say of `value`.
+    pub fn declared(function: &Function, value: Id) -> Input {
+        let &ValueInfo { well_defined, trailing_zeros, .. } = function.info(value);
+        Input { well_defined, range: function.range(value), trailing_zeros }
     }
 
     pub fn facts(&self, ty: Type) -> Facts {

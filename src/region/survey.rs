@@ -8,6 +8,7 @@ use super::induction::{Mentions, Relation};
 use super::liveness::{live_values, spread};
 use super::{Flow, Input};
 use crate::analysis::{self, Facts, Known, implied};
+use crate::engine::{Budget, Scope};
 use crate::ir::function::{BlockId, Function, Phi};
 use crate::ir::{Id, Node, Op, Type};
 
@@ -20,6 +21,8 @@ pub(super) const MAX_INCOMING: usize = 8;
 
 pub struct Survey<'a> {
     pub function: &'a Function,
+    /// Whether it has facts.
+    pub(super) is_thorough: bool,
     pub flow: Flow,
     pub conditions: Conditions,
     /// For each value, and after those for the offsets in `sums`.
@@ -50,14 +53,16 @@ impl implied::Graph for Survey<'_> {
 }
 
 impl<'a> Survey<'a> {
-    /// Knows only what constants and attributes declare.
-    pub fn new(function: &'a Function) -> Survey<'a> {
+    /// At the scope of leads it infers nothing, and has no facts but [`Survey::summary`].
+    pub fn new(function: &'a Function, budget: &Budget) -> Survey<'a> {
         let flow = Flow::new(&function.blocks);
         let conditions = Conditions::new(function, &flow);
-        let facts = FactTable::new(function);
+        let is_thorough = budget.scope != Scope::Leads;
+        let facts = if is_thorough { FactTable::new(function) } else { FactTable::default() };
         let is_live = live_values(function);
-        Survey {
+        let mut survey = Survey {
             function,
+            is_thorough,
             is_live,
             flow,
             conditions,
@@ -65,11 +70,15 @@ impl<'a> Survey<'a> {
             sums: vec![],
             relations: vec![],
             questions: vec![],
+        };
+        if is_thorough {
+            survey.infer(budget.proof_steps);
         }
+        survey
     }
 
     /// Carries facts through operations and phis. `proof_steps` is the budget for each step of an induction.
-    pub fn infer(&mut self, proof_steps: usize) {
+    fn infer(&mut self, proof_steps: usize) {
         let function = self.function;
         // What a settled block computes matters only to the blocks that are not.
         let open = function.values.iter().map(|(id, node)| !function.is_settled(id) && node.op != Op::Const);
@@ -105,6 +114,9 @@ impl<'a> Survey<'a> {
 
     /// What a region is told of an input. Petty bounds would only make equal problems differ.
     pub fn summary(&self, value: Id) -> Input {
+        if !self.is_thorough {
+            return Input::declared(self.function, value);
+        }
         let (facts, info) = (self.facts_of(value), self.function.info(value));
         if facts.is_unknown() {
             Input { well_defined: info.well_defined, ..Input::default() }

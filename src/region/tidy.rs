@@ -7,7 +7,6 @@ use super::survey::MAX_INCOMING;
 use crate::Change;
 use crate::analysis::decide;
 use crate::cost::{Cost, CostModel, Operation, Place};
-use crate::engine::Scope;
 use crate::ir::function::{Edit, Exit, Origin, Phi, Replacement, Usage};
 use crate::ir::{Constant, Id, Node, Op, Term, Type};
 
@@ -22,8 +21,8 @@ fn constant(constant: Constant) -> Replacement {
 }
 
 impl<'a> Survey<'a> {
-    pub fn tidy(&self, costs: &dyn CostModel, scope: Scope) -> Vec<Change> {
-        let (function, follows_edges, mut found) = (self.function, scope != Scope::Leads, Vec::new());
+    pub fn tidy(&self, costs: &dyn CostModel) -> Vec<Change> {
+        let (function, mut found) = (self.function, Vec::new());
         for (id, node) in function.values.iter() {
             let info = function.info(id);
             if info.origin != Origin::Instruction {
@@ -39,7 +38,7 @@ impl<'a> Survey<'a> {
                 found.push((id, constant(frozen.filled())));
             } else if function.is_settled(id) {
                 continue;
-            } else if node.op.is_comparison() && node.ty == Type::BOOL && follows_edges {
+            } else if node.op.is_comparison() && node.ty == Type::BOOL && self.is_thorough {
                 found.extend(self.decided_at_merge(id).map(|answer| (id, constant(Constant::bool(answer)))));
             } else if info.usage == Usage::Branch && costs.counts_ir() {
                 // A code generator swaps targets as it sees fit.
@@ -56,13 +55,16 @@ impl<'a> Survey<'a> {
         }
         for phi in function.phis.iter().filter(|phi| self.is_live[usize::from(phi.value)]) {
             let ty = function.values[phi.value].ty;
-            if let Some(bits) = self.facts_of(phi.value).as_constant().filter(|_| !ty.is_ptr()) {
+            if self.is_thorough
+                && !ty.is_ptr()
+                && let Some(bits) = self.facts_of(phi.value).as_constant()
+            {
                 found.push((phi.value, constant(Constant::splat(ty, bits))));
             } else if let Some(value) = self.only_value(phi, costs.counts_ir()) {
                 let mut term = Term::default();
                 term.push(Node::input(ty, value.into()));
                 found.push((phi.value, Replacement::Term(term)));
-            } else if ty.is_int() && follows_edges && !function.is_settled(phi.value) {
+            } else if ty.is_int() && self.is_thorough && !function.is_settled(phi.value) {
                 let settled = self.settled_on_edges(phi);
                 found.extend(settled.map(|(value, bits)| (value, constant(Constant::splat(ty, bits)))));
             }
