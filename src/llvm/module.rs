@@ -1,7 +1,7 @@
 //! Reading, verifying and writing modules.
 
 use std::ffi::{CStr, c_void};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::iter::successors;
 use std::path::Path;
 use std::{fmt, fs, ptr};
@@ -12,8 +12,11 @@ use llvm_sys::prelude::{LLVMContextRef, LLVMDiagnosticInfoRef, LLVMModuleRef};
 use super::bridge::{self, Text, collect_bytes, take_message};
 use super::handle::Value;
 use super::{Error, target};
+use crate::input::read_bytes;
 
 const STANDARD_STREAM: &str = "-";
+/// An endless stream must not use up all memory.
+const LARGEST_FILE: usize = 2 << 30;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// An LLVM module that has passed the verifier.
@@ -56,15 +59,14 @@ impl Drop for Context {
 impl Module {
     /// Reads a file, or standard input for `-`. See [`Module::parse`].
     pub fn read(path: &Path, triple: Option<&str>) -> Result<Module, Error> {
-        let mut bytes = Vec::new();
-        let (name, outcome) = match path == STANDARD_STREAM {
-            true => ("<stdin>".into(), io::stdin().read_to_end(&mut bytes)),
+        let (name, bytes) = match path == STANDARD_STREAM {
+            true => ("<stdin>".into(), read_bytes(io::stdin(), LARGEST_FILE)),
             false => (
                 path.display().to_string(),
-                fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+                fs::File::open(path).and_then(|file| read_bytes(file, LARGEST_FILE)),
             ),
         };
-        outcome.map_err(|cause| Error::Read(name.clone(), cause))?;
+        let bytes = bytes.map_err(|cause| Error::Read(name.clone(), cause))?;
         Module::parse(&name, bytes, triple)
     }
 

@@ -1,14 +1,16 @@
 //! Chooses the roots of a function, and grows a region from each.
 
-use super::conditions::{Condition, Test};
-use super::induction::Relation;
+mod facts;
+mod write;
+
+use super::conditions::Condition;
 use super::leads::{Leads, is_plain};
-use super::{Problem, Role, Survey};
+use super::{Problem, Survey};
 use crate::Change;
-use crate::cost::{CostModel, Place};
+use crate::cost::CostModel;
 use crate::engine::{Budget, Scope};
 use crate::ir::function::{Edit, Function, Origin};
-use crate::ir::{Constant, Id, Node, Op, Type};
+use crate::ir::{Id, Node, Op};
 use crate::rules::RuleSet;
 
 /// A region is cut from a root that has a lead fewer than so many operations below it.
@@ -255,18 +257,6 @@ impl<'a> Cutter<'a> {
         self.owned_values().map(|value| &self.function.values[value])
     }
 
-    fn has_use_for_facts(&self, root: Id) -> bool {
-        use Op::*;
-        let leads = self.leads();
-        match self.budget.scope {
-            Scope::Everything if leads.tests_for_remainder(root) => false,
-            Scope::Leads => self.owned_values().any(|value| leads.may_be_implied(value)),
-            Scope::Everything | Scope::Exhaustive => !self.owned().all(|node| {
-                is_plain(node) || matches!(node.op, Sub | Mul | Shl | LShr | Xor | ZExt | Trunc | PtrToInt)
-            }),
-        }
-    }
-
     /// Lets go of what lies more than `limit` operations below the instructions that the region owns.
     fn trim_shared(&mut self, limit: usize) {
         const FAR: usize = usize::MAX;
@@ -285,114 +275,5 @@ impl<'a> Cutter<'a> {
             }
         }
         self.reached.retain(|&(value, _)| self.marks[usize::from(value)].is_reached);
-    }
-
-    /// Takes in the conditions on the region's values, then those on the conditions' own values.
-    fn gather_facts(&mut self, root: Id) {
-        let (block, own) = (self.function.info(root).block, self.reached.len());
-        let mut next = 0;
-        while next < self.reached.len() && self.known.len() < self.budget.facts {
-            let (value, _) = self.reached[if next < own { own - 1 - next } else { next }];
-            let (old, start) = (self.known.len(), self.reached.len());
-            for condition in self.survey.conditions.about(value, root, block, &self.survey.flow) {
-                if self.known.len() < self.budget.facts
-                    && !self.known.contains(condition)
-                    && condition.is_available(root, self.function)
-                {
-                    self.known.push(*condition);
-                }
-            }
-            if self.mark(root).is_question {
-                self.add_relations(root, value);
-            }
-            for index in old..self.known.len() {
-                self.known[index].values().for_each(|value| self.reach(value, 0));
-            }
-            self.grow(start, self.budget.fact_size * (self.known.len() - old), self.budget.region_depth);
-            next += 1;
-        }
-    }
-
-    /// A relation is a fact only where its values are not poison, which the root and the facts must show.
-    fn add_relations(&mut self, root: Id, phi: Id) {
-        let mut relations = self.survey.relations_of(phi).peekable();
-        if relations.peek().is_some() {
-            let defined = self
-                .survey
-                .defined_with([root].into_iter().chain(self.known.iter().map(|known| known.value)));
-            let holding = relations.filter(|relation| self.survey.applies(relation, &defined));
-            self.known.extend(holding.map(Relation::condition));
-        }
-    }
-
-    /// Writes the nodes in the order that a walk meets them, so that regions of one shape are one problem.
-    fn write(&mut self, root: Id) {
-        // Elsewhere alignment is of no use, and would keep problems from repeating.
-        let is_address_test = |&(value, _): &(Id, usize)| {
-            matches!(self.function.values[value].op, Op::PtrToInt | Op::Eq | Op::Ne)
-        };
-        let sees_addresses = self.reached.iter().any(is_address_test);
-        self.region.problem.clear();
-        self.region.values.clear();
-        for index in 0..self.known.len() {
-            self.known[index].values().for_each(|value| _ = self.write_value(value, root, sees_addresses));
-        }
-        self.write_value(root, root, sees_addresses);
-        let Cutter { function, marks, region: Region { problem, .. }, .. } = self;
-        for condition in &self.known {
-            let mut node = marks[usize::from(condition.value)].node;
-            let comparison = match condition.test {
-                Test::Itself => None,
-                Test::Equals(bits) => {
-                    problem.roles.push(Role::Shared);
-                    Some((Op::Eq, problem.term.push_constant(Constant::splat(problem.term[node].ty, bits))))
-                }
-                Test::Compares(op, other) => Some((op, marks[usize::from(other)].node)),
-            };
-            if let Some((op, other)) = comparison {
-                node = problem.term.push(Node::new(op, Type::BOOL, &[node, other]));
-                problem.roles.push(Role::Part);
-            }
-            problem.facts.push((node, condition.holds));
-        }
-        let info = function.info(root);
-        problem.root = marks[usize::from(root)].node;
-        problem.place =
-            Place { usage: info.usage, in_loop: self.survey.flow.loop_header(info.block).is_some() };
-        problem.endian = function.endian;
-    }
-
-    fn write_value(&mut self, value: Id, root: Id, sees_addresses: bool) -> Id {
-        let (function, mark) = (self.function, *self.mark(value));
-        if mark.is_written {
-            return mark.node;
-        }
-        let (mut node, info) = (function.values[value], function.info(value));
-        if mark.is_open {
-            node = node.map_args(|arg| self.write_value(arg, root, sees_addresses));
-        }
-        let Region { problem, values } = &mut self.region;
-        let id = match function.values.constant(value) {
-            Some(constant) => problem.term.push_constant(constant.clone()),
-            None if !mark.is_open => {
-                let mut input = self.survey.summary(value);
-                input.trailing_zeros *= u8::from(sees_addresses || !node.ty.is_ptr());
-                problem.inputs.push(input);
-                problem.term.push(Node::input(node.ty, problem.inputs.len() - 1))
-            }
-            None if node.op == Op::Hedge => problem.term.push(node.with_number(values.len())),
-            None => problem.term.push(node),
-        };
-        values.push(value);
-        problem.roles.push(match info.origin {
-            Origin::Part if mark.is_open => Role::Part,
-            // The condition of an assume that is still to come.
-            _ if value > root && mark.is_open => Role::Part,
-            _ if !mark.is_owned => Role::Shared,
-            Origin::Expression => Role::Expression,
-            _ => Role::Owned,
-        });
-        *self.mark(value) = Mark { node: id, is_written: true, ..mark };
-        id
     }
 }
