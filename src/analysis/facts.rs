@@ -77,6 +77,11 @@ impl Facts {
         Draft::new(ty.width()).bits(zeros, ones).finish()
     }
 
+    /// The facts of a power of two or zero.
+    pub fn one_bit_at_most(ty: Type) -> Facts {
+        Draft::new(ty.width()).most_ones(1).finish()
+    }
+
     #[inline]
     pub(super) fn any(width: u32) -> Facts {
         let smax = int_max(width) as i128;

@@ -1,7 +1,7 @@
 //! Runs the analyses over the e-graph: facts flow up from operands, and down from what is not poison.
 
 use super::graph::{Graph, Member, Reason};
-use crate::analysis::{self, Known};
+use crate::analysis::{self, Facts, Known};
 use crate::ir::{Constant, Flags, Id, Node, Op};
 
 /// Facts can creep around a cycle of classes one value at a time.
@@ -69,7 +69,10 @@ impl Graph {
         }
         let operands = self.operands(&node);
         let args = &operands[..node.op.arity()];
-        let facts = analysis::forward(node.op, member.flags(), node.ty, args);
+        let mut facts = analysis::forward(node.op, member.flags(), node.ty, args);
+        if self.is_lowest_bit(&node) {
+            facts.meet(&Facts::one_bit_at_most(node.ty));
+        }
         let can_prove = !(node.op.flags() - Flags::FAST_MATH - member.proven).is_empty();
         let proven = member.proven
             | if can_prove { analysis::kept_flags(node.op, node.ty, args) } else { Flags::NONE };
@@ -86,6 +89,18 @@ impl Graph {
             self.decide(member);
         }
         self.class(class).facts != facts
+    }
+
+    /// Whether `node` is `x & -x`, which the facts of its operands cannot show.
+    fn is_lowest_bit(&self, node: &Node) -> bool {
+        let negates = |negation: Id, value: Id| {
+            self.members_of(negation).iter().any(|Member { node, .. }| {
+                node.op == Op::Sub
+                    && node.arg(1) == value
+                    && self.known(node.arg(0)).constant.and_then(Constant::only_value) == Some(0)
+            })
+        };
+        node.op == Op::And && (negates(node.arg(0), node.arg(1)) || negates(node.arg(1), node.arg(0)))
     }
 
     /// Notes that these flags make no difference to a member, and so adds it without them.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Survey;
 use crate::analysis::decide;
 use crate::ir::function::Function;
-use crate::ir::{Constant, Id, Node, Op, low_bits};
+use crate::ir::{Constant, Flags, Id, Node, Op, low_bits};
 use crate::rules::MAX_SLOTS;
 use crate::rules::tree::{Passed, Pending, StateId, Tree};
 
@@ -40,6 +40,8 @@ impl<'a> Leads<'a> {
             is_combined = is_combined || self.dies_with_user(arg) && self.may_combine(node, self.node(arg));
         }
         variables == 0
+            // Only zero has a negation that does not wrap.
+            || node.flags.contains(Flags::NUW) && node.op == Op::Sub && self.negates(node)
             || is_narrow
                 && (is_combined
                     || variables > 1 && !self.tests_for_remainder(value) && self.has_meeting_paths(node))

@@ -116,3 +116,30 @@ first:
 last:
   ret void
 }
+
+; Each part of a conjunction is a fact where it holds, and none is where it fails.
+define i1 @parts_of_a_conjunction(i32 %x, i32 %y, i1 %other) {
+  %is_small = icmp ult i32 %x, 10
+  %is_large = icmp ugt i32 %y, 10
+  %both = select i1 %other, i1 %is_small, i1 false
+  %all = and i1 %both, %is_large
+  br i1 %all, label %holds, label %fails
+holds:
+  %is_ordered = icmp ult i32 %x, %y
+  ret i1 %is_ordered
+fails:
+  %is_open = icmp ult i32 %x, 5
+  ret i1 %is_open
+}
+
+define i1 @parts_of_a_disjunction(i32 %x, i1 %other) {
+  %is_small = icmp ult i32 %x, 10
+  %either = select i1 %other, i1 true, i1 %is_small
+  br i1 %either, label %holds, label %fails
+holds:
+  %is_open = icmp ult i32 %x, 20
+  ret i1 %is_open
+fails:
+  %is_tiny = icmp ult i32 %x, 5
+  ret i1 %is_tiny
+}

@@ -34,6 +34,11 @@ large:
   ret i1 false
 }
 
+define i32 @a_negation_that_cannot_wrap(i32 %x) {
+  %r = sub nuw i32 0, %x
+  ret i32 %r
+}
+
 ; The first round's change makes a lead in another block.
 define i32 @a_user_is_searched_again(i32 %x, i32 %y, ptr %p) {
   %sum = add i32 %x, %y

@@ -199,9 +199,14 @@ define i32 @undef_arm(i1 %c) {
   ret i32 %r
 }
 
-; The other arm may be poison, which undef may not become.
+; The other arm may be poison, which undef may not become, so it is frozen.
 define i32 @undef_beside_variable(i1 %c, i32 %v) {
   %r = select i1 %c, i32 undef, i32 %v
+  ret i32 %r
+}
+
+define i32 @undef_beside_defined_variable(i1 %c, i32 noundef %v) {
+  %r = select i1 %c, i32 %v, i32 undef
   ret i32 %r
 }
 

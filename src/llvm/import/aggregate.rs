@@ -46,7 +46,7 @@ impl Importer<'_> {
         Some(())
     }
 
-    fn forward(&self, root: Id, value: Id) -> Edit {
+    pub(super) fn forward(&self, root: Id, value: Id) -> Edit {
         let mut term = Term::default();
         term.push(Node::input(self.snapshot.function.values[value].ty, value.into()));
         Edit::new(root, Replacement::Term(term))

@@ -3,7 +3,7 @@
 use llvm_sys::LLVMOpcode::{self, *};
 
 use super::Importer;
-use crate::ir::function::Origin;
+use crate::ir::function::{Edit, Origin};
 use crate::ir::{Constant, Id, Node, Op, Type, low_bits};
 use crate::llvm::handle::Value;
 use crate::llvm::types::import_constant;
@@ -68,6 +68,18 @@ impl Importer<'_> {
             ty,
             has_undef.then(|| lanes.iter().map(bits).collect::<Option<Vec<_>>>())??,
         ))
+    }
+
+    /// A select between a variable and `undef` is that variable, frozen if it may be poison.
+    pub(super) fn fold_undef_arm(&mut self, select: Value, root: Id) -> Option<()> {
+        let function = &self.snapshot.function;
+        let arm =
+            (1..3).find(|&arm| select.operand(3 - arm).is_undef() && !select.operand(arm).is_constant())?;
+        // Undef may become any address, but not a pointer into an object.
+        let value = Some(function.values[root]).filter(|node| !node.ty.is_ptr())?.arg(arm as usize);
+        let frozen = Vec::from_iter((!function.info(value).well_defined).then_some(value));
+        self.snapshot.folds.push(Edit { frozen, ..self.forward(root, value) });
+        Some(())
     }
 
     /// A constant vector with addresses or expressions in it, as an insert for each lane.

@@ -148,6 +148,7 @@ impl Importer<'_> {
             self.fold_pointers(instruction, opcode, id);
             if opcode == LLVMSelect {
                 self.fold_exchange(instruction, id);
+                self.fold_undef_arm(instruction, id);
             }
             return self.define(instruction, id);
         }
