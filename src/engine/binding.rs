@@ -53,9 +53,13 @@ impl<'a> Binding<'a> {
         let types = match_types(graph, rule, found).ok_or(Obstacle::Types)?;
         let is_weak = found.is_weak || drops_flags;
         let mut binding = Binding { rule, types, classes: found.classes, inherited, is_weak };
-        binding.check_other_nodes(graph)?;
+        // Most matches fail a guard, so the right side waits.
+        let [left, right] = [rule.left, rule.right].map(|root| usize::from(root) + 1);
+        let constants = (0..left).filter(|&id| rule.patterns.nodes[id].is_constant());
+        binding.check_nodes(graph, constants.chain(right..rule.patterns.nodes.len()))?;
         binding.match_constants(graph)?;
         binding.check_guards(graph)?;
+        binding.check_nodes(graph, left..right)?;
         Ok(binding)
     }
 
@@ -92,13 +96,11 @@ impl<'a> Binding<'a> {
     }
 
     /// A rule is proved only at the types where all of it is valid IR.
-    fn check_other_nodes(&self, graph: &Graph) -> Result<(), Obstacle> {
+    fn check_nodes(&self, graph: &Graph, ids: impl Iterator<Item = usize>) -> Result<(), Obstacle> {
         let patterns = &self.rule.patterns;
-        for (id, node) in patterns.nodes.iter().enumerate() {
+        for id in ids {
+            let node = &patterns.nodes[id];
             let Pattern::Apply { op, args, .. } = node.pattern else { continue };
-            if id <= usize::from(self.rule.left) && !node.is_constant() {
-                continue;
-            }
             if !patterns.is_well_typed(id as PatternId, &self.types) {
                 return Err(Obstacle::Types);
             }

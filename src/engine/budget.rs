@@ -100,7 +100,7 @@ impl Effort {
             fact_size: 6,
             nodes: 200,
             shared_depth: 3,
-            nodes_per_instruction: 10,
+            nodes_per_instruction: 8,
             detours: 2,
             lone_detours: 1,
             detour_size: any_size(),

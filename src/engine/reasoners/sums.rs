@@ -19,6 +19,7 @@ pub fn reason(outline: &mut Outline<'_>, member: &Member) {
     if LINEAR & op_set(&[node.op]) == 0
         || node.ty.is_bool()
         || !is_promising()
+        || is_inside_a_sum(outline, member)
         || !outline.is_definition(member)
     {
         return;
@@ -39,6 +40,18 @@ pub fn reason(outline: &mut Outline<'_>, member: &Member) {
         let replacement = sum.write(outline);
         outline.offer(member, replacement, "linear sums");
     }
+}
+
+/// Whether only sums and differences use `member`, and so will read it as a part of themselves.
+fn is_inside_a_sum(outline: &Outline<'_>, member: &Member) -> bool {
+    let members = outline.graph.members().iter();
+    let mut users = members.filter(|user| user.node.args().contains(&member.class)).peekable();
+    users.peek().is_some()
+        && users.all(|user| {
+            matches!(user.node.op, Op::Add | Op::Sub)
+                && !user.lineage.is_context
+                && user.class != member.class
+        })
 }
 
 struct Reader<'a, 'g> {
