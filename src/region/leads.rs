@@ -72,7 +72,8 @@ impl<'a> Leads<'a> {
         let node = self.node(value);
         let rounds = |rounded: Id, count: Id| {
             let rounding = self.node(rounded);
-            rounding.op == Op::And && rounding.arg(0) == count && self.has_constant(rounding)
+            let mask = || self.function.values.constant(rounding.arg(1))?.as_splat();
+            rounding.op == Op::And && rounding.arg(0) == count && mask().is_some_and(|mask| mask & 1 == 0)
         };
         matches!(node.op, Op::Eq | Op::Ne)
             && self.is_lone(node)

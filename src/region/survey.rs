@@ -53,7 +53,7 @@ impl implied::Graph for Survey<'_> {
 }
 
 impl<'a> Survey<'a> {
-    /// At the scope of leads it infers nothing, and has no facts but [`Survey::summary`].
+    /// At the scope of leads it has no facts, and [`Survey::summary`] gives only what is declared.
     pub fn new(function: &'a Function, budget: &Budget) -> Survey<'a> {
         let flow = Flow::new(&function.blocks);
         let conditions = Conditions::new(function, &flow);
