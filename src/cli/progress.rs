@@ -24,6 +24,7 @@ impl Bar {
     }
 
     /// Takes the bar away while `print` runs.
+    #[cfg(feature = "llvm")]
     pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
         self.bar.suspend(print)
     }
