@@ -26,6 +26,13 @@ pub struct Leads<'a> {
     rules: &'a Tree,
 }
 
+/// A left side as it is being laid over an instruction.
+struct Fit {
+    slots: [Id; MAX_SLOTS],
+    /// The instruction would go alone, so the right side may have no operation.
+    is_lone: bool,
+}
+
 impl<'a> Leads<'a> {
     pub fn new(survey: &'a Survey<'a>, rules: &'a Tree) -> Leads<'a> {
         Leads { survey, function: survey.function, rules }
@@ -182,9 +189,9 @@ impl<'a> Leads<'a> {
             && node.args().iter().any(|&arg| self.is_spoken_of(arg, value))
     }
 
-    fn fits_a_rule(&self, value: Id) -> bool {
-        let mut slots = [value; MAX_SLOTS];
-        self.fits(Tree::ROOT, Some(&Pending { value, rest: None }), &mut slots, 0, 0)
+    pub fn fits_a_rule(&self, value: Id) -> bool {
+        let mut fit = Fit { slots: [value; MAX_SLOTS], is_lone: self.is_lone(self.node(value)) };
+        self.fits(Tree::ROOT, Some(&Pending { value, rest: None }), &mut fit, 0, 0)
     }
 
     /// Whether the rest of a left side fits from `state` on, where `saved` operations so far would go.
@@ -192,26 +199,29 @@ impl<'a> Leads<'a> {
         &self,
         state: StateId,
         pending: Option<&Pending<'_>>,
-        slots: &mut [Id; MAX_SLOTS],
+        fit: &mut Fit,
         slot: usize,
         saved: u32,
     ) -> bool {
         let state = self.rules.state(state);
+        if fit.is_lone && !state.leads_to_rule_zero() {
+            return false;
+        }
         let Some(&Pending { value, rest }) = pending else {
             return state.rules().any(|added| added < saved);
         };
-        slots[slot] = value;
+        fit.slots[slot] = value;
         let (node, constant) = (self.node(value), self.function.values.constant(value));
         for (same_as, next) in state.leaf_edges(Passed::by(node.ty, constant)) {
-            if same_as.is_none_or(|first| slots[first] == value)
-                && self.fits(next, rest, slots, slot + 1, saved)
+            if same_as.is_none_or(|first| fit.slots[first] == value)
+                && self.fits(next, rest, fit, slot + 1, saved)
             {
                 return true;
             }
         }
         let Some(next) = state.after(node.op) else { return false };
         let saved = saved + u32::from(slot == 0 || self.function.info(value).uses == 1);
-        Pending::any_order(node, rest, |pending| self.fits(next, Some(pending), slots, slot + 1, saved))
+        Pending::any_order(node, rest, |pending| self.fits(next, Some(pending), fit, slot + 1, saved))
     }
 }
 

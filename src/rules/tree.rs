@@ -104,7 +104,8 @@ type Word = [u8; 4];
 /// Flat words, so that the built-in tree is used where it lies in the program. Each state is:
 ///
 /// - four words with a bit for each operation that has an edge;
-/// - the number of its other edges, the number of its rules, and whether a rule at or below it shrinks;
+/// - the number of its other edges, the number of its rules, and a byte each for whether a rule at or below it
+///   shrinks, and whether one has the number zero;
 /// - a test's code and a target for each other edge, in the order of the tests;
 /// - the rules whose left side ends there;
 /// - the target of each operation's edge.
@@ -140,6 +141,11 @@ impl<'a> State<'a> {
     #[inline]
     pub fn leads_to_shrinking(self) -> bool {
         self.header[6][0] == 1
+    }
+
+    #[inline]
+    pub fn leads_to_rule_zero(self) -> bool {
+        self.header[6][1] == 1
     }
 
     #[inline]
@@ -228,8 +234,9 @@ fn write_state(paths: &[Path], depth: usize, words: &mut Vec<u32>) -> StateId {
             _ => leaves += 1,
         }
     }
-    let shrinks = paths.iter().any(|path| path.2).into();
-    words.extend((0..4).map(|word| (ops >> (32 * word)) as u32).chain([leaves, ended.len() as u32, shrinks]));
+    let (shrinks, has_zero) = (paths.iter().any(|path| path.2), paths.iter().any(|path| path.1 == 0));
+    let marks = u32::from_le_bytes([shrinks.into(), has_zero.into(), 0, 0]);
+    words.extend((0..4).map(|word| (ops >> (32 * word)) as u32).chain([leaves, ended.len() as u32, marks]));
     let mut next_leaf = words.len();
     words.resize(next_leaf + 2 * leaves as usize, 0);
     words.extend(ended.iter().map(|path| path.1));

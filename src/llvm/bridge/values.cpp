@@ -164,7 +164,7 @@ void eqfold_promises(const Value *V, Promises *Out) {
     if (!Load->hasMetadataOtherThanDebugLoc())
       return;
     Out->WellDefined = Load->hasMetadata(LLVMContext::MD_noundef);
-    Out->NotNull = Load->hasMetadata(LLVMContext::MD_nonnull);
+    Out->NotNull = Load->getType()->isPtrOrPtrVectorTy() && Load->hasMetadata(LLVMContext::MD_nonnull);
   } else if (auto *A = dyn_cast<Argument>(V)) {
     Out->Object = A->getType()->isPointerTy() && A->getDereferenceableBytes();
     Out->WellDefined = Out->Object || A->hasAttribute(Attribute::NoUndef);

@@ -140,8 +140,7 @@ impl<'a> Cutter<'a> {
         if self.has_use_for_facts(root) {
             self.gather_facts(root);
         }
-        let is_idle =
-            self.budget.scope == Scope::Everything && self.known.is_empty() && self.leads().needs_facts(root);
+        let is_idle = self.is_idle(root);
         if !is_idle {
             self.write(root);
         }
@@ -151,6 +150,20 @@ impl<'a> Cutter<'a> {
             *mark = Mark { live_uses, is_covered, is_root, is_question, nearness, ..Mark::default() };
         }
         !is_idle
+    }
+
+    /// Whether nothing is likely to come of the present region.
+    fn is_idle(&self, root: Id) -> bool {
+        let leads = self.leads();
+        match self.budget.scope {
+            // So large a region gets no detours, which most other leads need.
+            Scope::Leads if self.reached.len() > self.budget.detour_size => {
+                let has_question = !self.known.is_empty() && self.owned().count() > 1;
+                !has_question && !self.owned_values().any(|value| leads.fits_a_rule(value))
+            }
+            Scope::Everything => self.known.is_empty() && leads.needs_facts(root),
+            Scope::Leads | Scope::Exhaustive => false,
+        }
     }
 
     fn leads(&self) -> Leads<'_> {
