@@ -22,13 +22,17 @@ pub struct Rebuilt<'a> {
     roots: Vec<(Id, Id)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Note {
     /// The function's value that the node repeats.
     repeats: Option<Id>,
     /// It can be made before the web's block.
     is_invariant: bool,
-    /// It was asked for more than once, and so may stand for several values.
+    /// An instruction that it has repeated may be poison where it is not.
+    is_flagged: bool,
+    /// The value whose later users were given it too.
+    reused_for: Option<Id>,
+    /// It was made twice, or given to the later users of several values, and so may stand for any of them.
     is_common: bool,
 }
 
@@ -55,15 +59,13 @@ impl<'a> Rebuilt<'a> {
         rebuilt
     }
 
-    /// An instruction with flags at or below it may be poison where another that computes the same is not.
+    /// An instruction with flags at or below it may be poison where another that computes the same is not,
+    /// so it is kept only for its own users.
     fn forget_flagged_repeats(&mut self) {
-        let mut is_flagged = vec![false; self.term.len()];
-        for (id, node) in self.term.iter().filter(|(_, node)| !node.args().is_empty()) {
-            let note = &mut self.notes[usize::from(id)];
-            let old = note.repeats.map(|old| &self.web.function.values[old]);
-            is_flagged[usize::from(id)] = old.is_some_and(|old| !old.flags.is_empty() || old.op != node.op)
-                || node.args().iter().any(|&arg| is_flagged[usize::from(arg)]);
-            note.repeats.take_if(|_| is_flagged[usize::from(id)] && note.is_common);
+        for note in self.notes.iter_mut().filter(|note| note.is_flagged) {
+            if note.is_common || note.reused_for.is_some_and(|value| Some(value) != note.repeats) {
+                note.repeats = None;
+            }
         }
     }
 
@@ -72,18 +74,26 @@ impl<'a> Rebuilt<'a> {
     fn at(&mut self, id: Id, bits: u32) -> Id {
         let slot = bits.max(8).ilog2() as usize - 3;
         if let Some(known) = self.resized[usize::from(id)][slot] {
+            let (note, value) = (&mut self.notes[usize::from(known)], self.web.value(id).id);
+            note.is_common |= value.is_none() || note.reused_for.is_some_and(|other| Some(other) != value);
+            note.reused_for = value;
             return known;
         }
         let made = self.make(id, bits);
         let (web, node) = (self.web, &self.web.term[id]);
         let repeats = |(&old, &new): (&Id, &Id)| match web.term.constant(old) {
             Some(constant) => self.term.constant(new) == Some(constant),
-            None => self.notes[usize::from(new)].repeats == web.value(old).id,
+            None => web.value(old).id.is_some_and(|old| self.notes[usize::from(new)].repeats == Some(old)),
         };
         let (new, value) = (&self.term[made], web.value(id));
-        let is_alike = value.is_member && value.id.is_some() && (new.op, new.ty) == (node.op, node.ty);
-        if is_alike && node.args().iter().zip(new.args()).all(repeats) {
-            self.notes[usize::from(made)].repeats = value.id;
+        let is_alike = value.is_member && (new.op, new.ty) == (node.op, node.ty);
+        if let Some(old) = value.id.filter(|_| is_alike && node.args().iter().zip(new.args()).all(repeats)) {
+            let old = &web.function.values[old];
+            let is_flagged = !old.flags.is_empty()
+                || old.op != node.op
+                || new.args().iter().any(|&arg| self.notes[usize::from(arg)].is_flagged);
+            let note = &mut self.notes[usize::from(made)];
+            (note.repeats, note.is_flagged) = (value.id, note.is_flagged || is_flagged);
         }
         self.resized[usize::from(id)][slot] = Some(made);
         made
@@ -251,13 +261,13 @@ impl<'a> Rebuilt<'a> {
             Some(value) => self.web.function.info(value).block != self.web.block,
             None => node.args().iter().all(|&arg| self.notes[usize::from(arg)].is_invariant),
         };
-        self.notes.push(Note { repeats, is_invariant, is_common: false });
+        self.notes.push(Note { repeats, is_invariant, ..Note::default() });
         id
     }
 
     fn constant(&mut self, constant: Constant) -> Id {
         let id = self.term.add_constant(constant);
-        self.notes.resize(self.term.len(), Note { repeats: None, is_invariant: true, is_common: false });
+        self.notes.resize(self.term.len(), Note { is_invariant: true, ..Note::default() });
         id
     }
 

@@ -21,6 +21,9 @@ fn random_function(rng: &mut Rng) -> Function {
         let input = term.push(Node::input(narrow(rng), term.len()));
         pool.push(term.push(Node::new(rng.choice([ZExt, ZExt, SExt]).unwrap(), wide, &[input])));
     }
+    if rng.u8(..4) == 0 {
+        pool.push(term.push(Node::input(wide, term.len())));
+    }
     for _ in 0..rng.usize(1..9) {
         let [a, b, c] = [2, 4, 6].map(|reach| pool[rng.usize(pool.len().saturating_sub(reach)..pool.len())]);
         let size = low_bits(rng.u32(1..=16));
@@ -44,8 +47,17 @@ fn random_function(rng: &mut Rng) -> Function {
             ),
             op => Node::new(op, wide, &[a, other]),
         };
-        let promise = rng.choice([Flags::NONE, Flags::NONE, Flags::NUW, Flags::NSW]).unwrap();
-        pool.push(term.push(node.with_flags(node.op.allowed_flags(wide) & promise)));
+        pool.push(push_flagged(&mut term, node, rng));
+        if rng.u8(..6) == 0 {
+            results.push(push_flagged(&mut term, node, rng));
+        }
+    }
+    // Truncations of one value that differ in their flags, each with a use of its own.
+    let (source, ty) = (pool[rng.usize(..pool.len())], narrow(rng));
+    for _ in 0..rng.usize(..4) {
+        let part = push_flagged(&mut term, Node::new(Trunc, ty, &[source]), rng);
+        let other = term.push_constant(Constant::splat(ty, rng.u128(1..3)));
+        results.push(push_flagged(&mut term, Node::new(Add, ty, &[part, other]), rng));
     }
     let mut last = pool[pool.len() - 1];
     if rng.bool() {
@@ -68,6 +80,11 @@ fn random_function(rng: &mut Rng) -> Function {
         .chain(&results)
         .for_each(|&used| info[usize::from(used)].uses += 1);
     Function { values: term, info, blocks: vec![Block::default()], ..Function::default() }
+}
+
+fn push_flagged(term: &mut Term, node: Node, rng: &mut Rng) -> Id {
+    let promise = rng.choice([Flags::NONE, Flags::NONE, Flags::NUW, Flags::NSW]).unwrap();
+    term.push(node.with_flags(node.op.allowed_flags(node.ty) & promise))
 }
 
 fn random_value(rng: &mut Rng, ty: Type) -> Constant {

@@ -64,6 +64,16 @@ define void @flagged_twin(<4 x i8> %a, <4 x i8> %b) {
   ret void
 }
 
+; The shift may take the other truncation only without its `nsw`.
+define <16 x i16> @flagged_truncation(<16 x i32> %wide) {
+  %plain = trunc <16 x i32> %wide to <16 x i16>
+  %exact = trunc nsw <16 x i32> %wide to <16 x i16>
+  %sum = add <16 x i16> %plain, %exact
+  %shifted = shl <16 x i16> %plain, splat (i16 6)
+  call void (...) @use(<16 x i16> %shifted)
+  ret <16 x i16> %sum
+}
+
 ; Two joined vectors are clamped at once, each by a constant of its own.
 define <16 x i8> @joined(<8 x i8> noundef %a, <8 x i8> noundef %b) {
   %wide.a = zext <8 x i8> %a to <8 x i32>
